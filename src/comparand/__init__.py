@@ -1,0 +1,48 @@
+"""Comparand: a value, a range and the comparable sales for every home."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from comparand.appraisal import Appraisal as Appraisal
+    from comparand.appraisal import appraise as appraise
+    from comparand.appraisal import demo as demo
+    from comparand.data import ames as ames
+    from comparand.errors import ComparandError as ComparandError
+    from comparand.progress import progress_bar as progress_bar
+    from comparand.reading import read_sales as read_sales
+    from comparand.reporting import report as report
+    from comparand.sales import Sales as Sales
+    from comparand.valuation.fitting import fit as fit
+    from comparand.valuation.model import Model as Model
+    from comparand.valuation.model import load as load
+
+# Imported on first use, so that `comparand --help` loads no numerical library.
+_HOMES = {
+    "Appraisal": "appraisal",
+    "appraise": "appraisal",
+    "demo": "appraisal",
+    "ames": "data",
+    "ComparandError": "errors",
+    "progress_bar": "progress",
+    "read_sales": "reading",
+    "report": "reporting",
+    "Sales": "sales",
+    "fit": "valuation.fitting",
+    "Model": "valuation.model",
+    "load": "valuation.model",
+}
+__all__ = sorted(_HOMES)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name == "__version__":
+            return import_module("importlib.metadata").version("comparand")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'comparand' has no attribute {name!r}")
+        return getattr(import_module(f"comparand.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,33 @@
+"""The command line: parse a request, call the API, show the result."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import CycloptsError
+
+from comparand.cli import valuing  # noqa: F401  (registers its commands)
+from comparand.cli.shell import app
+from comparand.errors import ComparandError
+from comparand.text import printable
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+def run(arguments: Sequence[str]) -> int:
+    try:
+        app(arguments, exit_on_error=False, print_error=False)
+    except (ComparandError, CycloptsError) as error:
+        print(f"comparand: {printable(str(error))}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return 0
+
+
+def main() -> None:
+    # The work is spread by our own threads; idle BLAS threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,81 @@
+"""What all commands share: their common flags, and how a result is shown."""
+
+import json
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import App, Group, Parameter
+
+import comparand as cp
+from comparand.errors import ComparandError
+from comparand.options import Reading, Terms
+from comparand.text import printable
+
+if TYPE_CHECKING:
+    from comparand.results import Block, Result
+
+app = App(
+    name="comparand",
+    help="A value, a range and the comparable sales for every home. Try 'comparand demo'.",
+    version=lambda: getattr(cp, "__version__", ""),
+    default_parameter=Parameter(negative=(), show_default=False),
+    help_format="plaintext",
+    result_action="return_value",
+    suppress_keyboard_interrupt=False,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Output:
+    json: bool = False
+    """Print one JSON object instead of tables."""
+    seed: int = 0
+    """The same input and seed give the same result."""
+
+
+ReadingFlags = Annotated[Reading, Parameter(name="*", group=Group("Reading the file", sort_key=2))]
+TermsFlags = Annotated[Terms, Parameter(name="*", group=Group("Valuing", sort_key=1))]
+OutputFlags = Annotated[Output, Parameter(name="*", group=Group("Every command", sort_key=3))]
+READING, TERMS, OUTPUT = Reading(), Terms(), Output()
+
+
+def named(files: Sequence[str], what: str) -> Sequence[str]:
+    if not files:
+        raise ComparandError(f"Name the {what} file. '--help' shows the usage.")
+    return files
+
+
+def read(files: Sequence[str], reading: Reading) -> "cp.Sales":
+    """Read the sales, and say in short how that went."""
+    with cp.progress_bar():
+        sales = cp.read_sales(named(files, "sales"), **asdict(reading))
+    tell(*sales.brief())
+    return sales
+
+
+def tell(*lines: str) -> None:
+    for line in lines:
+        print(printable(line), file=sys.stderr)
+
+
+def show(
+    result: "Result",
+    output: Output,
+    data: dict[str, Any] | None = None,
+    blocks: "list[Block] | None" = None,
+) -> None:
+    """Print the result, or else the given `data` or `blocks` in its place."""
+    if output.json:
+        print(json.dumps(data or result.to_dict(), allow_nan=False))
+        return
+    from rich.console import Console
+
+    console = Console(width=None if sys.stdout.isatty() else 130)
+    for block in blocks or result.summary():
+        if isinstance(block, str):
+            print(printable(block))
+        else:
+            print()
+            console.print(block)

@@ -1,0 +1,190 @@
+"""From a raw table and the way to read its columns, to typed and repaired `Homes`."""
+
+import datetime
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from comparand.compute import in_parallel
+from comparand.errors import ComparandError
+from comparand.layout import Column, Roles
+from comparand.reading import dates, vocabulary
+from comparand.reading.columns import as_text, convert
+from comparand.reading.files import Raw
+from comparand.reading.grid import UNNAMED
+
+REPAIRS = {"row": pl.Int64, "column": pl.String, "value": pl.String, "reason": pl.String}
+UNREADABLE = "cannot be read"
+SHIFTED = "its cells are shifted into the wrong columns"
+NOT_A_HOME = "not a home"
+_TYPES = {"number": pl.Float64, "text": pl.String, "id": pl.String, "date": pl.Date}
+_MANGLED_ID = r"^\d([.,]\d+)?[eE]\+\d+$"
+
+
+@dataclass
+class Typed:
+    """A typed table under repair."""
+
+    raw: Raw
+    headers: dict[str, str]
+    table: pl.DataFrame
+    log: list[pl.DataFrame] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, raw: Raw, columns: list[Column]) -> "Typed":
+        """A column whose header the table lacks is all gaps."""
+        present = [column for column in columns if column.header in raw.cells.columns]
+        converted = in_parallel(lambda column: convert(raw.cells[column.header], column), present)
+        values = {
+            c.name: pl.repeat(None, len(raw.cells), dtype=_TYPES[c.kind], eager=True)
+            for c in columns
+            if c not in present
+        }
+        values |= {c.name: typed for c, (typed, _) in zip(present, converted, strict=True)}
+        table = pl.DataFrame({column.name: values[column.name] for column in columns})
+        typed = cls(raw, {column.name: column.header for column in present}, table)
+        for column, (_, unread) in zip(present, converted, strict=True):
+            typed._record(column.name, unread, UNREADABLE)
+        return typed
+
+    def _record(self, name: str, places: pl.Series, reason: str) -> None:
+        if len(places):
+            header = self.headers[name]
+            value = as_text(self.raw.cells[header].gather(places))
+            entries = {"row": places + 1, "column": header, "value": value, "reason": reason}
+            self.log.append(pl.DataFrame(entries).cast(pl.Schema(REPAIRS)))
+
+    def blank(self, name: str, wrong: pl.Expr, reason: str) -> None:
+        places = self.table.select((wrong & pl.col(name).is_not_null()).arg_true()).to_series()
+        if len(places):
+            self._record(name, places, reason)
+            self.table = self.table.with_columns(self.table[name].clone().scatter(places, None))
+
+    def repairs(self) -> pl.DataFrame:
+        log = pl.concat([pl.DataFrame(schema=REPAIRS), *self.log])
+        return log.unique(maintain_order=True).sort("row", maintain_order=True)
+
+    def repair(self, roles: Roles, projected: bool) -> None:
+        """Make missing the values that no home can have."""
+        if roles.area:
+            self.blank(roles.area, pl.col(roles.area) <= 0, "an impossible area")
+        if roles.latitude and roles.longitude:
+            y, x = pl.col(roles.latitude), pl.col(roles.longitude)
+            wrong = (x == 0) & (y == 0)
+            if not projected:
+                wrong |= (y == 0) | (y.abs() > 90) | (x.abs() > 180) | (x == 0) & (y.abs() < 4)
+            flags = pl.lit(self.table.select(wrong).to_series())
+            for name in (roles.latitude, roles.longitude):
+                self.blank(name, flags, "an impossible position")
+        latest = datetime.date.today().year + 10
+        for column in self.table:
+            if column.dtype.is_numeric() and vocabulary.YEAR_BUILT.matches(column.name):
+                possible = pl.col(column.name).is_between(1000, latest)
+                if (column > 1000).any() or len(column) < 20:
+                    self.blank(column.name, ~possible, "an impossible year")
+
+    def repair_against_the_rest(self, roles: Roles) -> None:
+        """Make missing the values that are impossible beside the other sales."""
+        if roles.area:
+            ratio = pl.col(roles.area) / pl.col(roles.area).median()
+            self.blank(roles.area, ~ratio.is_between(1 / 25, 25), "an impossible area")
+        if roles.date:
+            day = pl.col(roles.date).to_physical()
+            sample = day.gather_every(1 + len(self.table) // 50_000)
+            low, high = sample.quantile(0.02, "higher"), sample.quantile(0.98, "lower")
+            reach = (high - low).clip(lower_bound=3 * 365)
+            placeholder = pl.col(roles.date) <= datetime.date(1900, 1, 1)
+            future = pl.col(roles.date) > datetime.date.today() + datetime.timedelta(366)
+            wrong = placeholder | (day > high + reach) | (day < low - 3 * reach)
+            self.blank(roles.date, wrong | future & ~future.all(), "an impossible date")
+
+    def facts(self, roles: Roles, crs: str | None) -> pl.DataFrame:
+        def column(name: str | None, dtype: type[pl.DataType] = pl.Float64) -> pl.Expr:
+            return pl.col(name) if name else pl.lit(None, dtype)
+
+        price = (
+            column(roles.unit_price) * column(roles.area)
+            if roles.unit_price
+            else column(roles.price)
+        )
+        facts = self.table.select(
+            row=pl.int_range(1, pl.len() + 1),
+            id=column(roles.id, pl.String),
+            price=price,
+            area=column(roles.area),
+            date=self._date(roles) if roles.year else column(roles.date, pl.Date),
+            latitude=pl.when(column(roles.longitude).is_not_null()).then(column(roles.latitude)),
+            longitude=pl.when(column(roles.latitude).is_not_null()).then(column(roles.longitude)),
+            refusal=self._refusal(roles),
+        )
+        return _in_degrees(facts, crs) if crs else facts
+
+    def _date(self, roles: Roles) -> pl.Expr:
+        month, day = pl.lit(7), pl.lit(2)
+        if roles.month:
+            text = pl.col(roles.month).str.to_lowercase()
+            named = text.replace_strict(dates.MONTHS, default=None, return_dtype=pl.Float64)
+            month = text.str.replace(",", ".").cast(pl.Float64, strict=False).fill_null(named)
+            day = pl.col(roles.day).fill_null(15) if roles.day else pl.lit(15)
+        return dates.from_parts(pl.col(roles.year or ""), month, day)
+
+    def _refusal(self, roles: Roles) -> pl.Expr:
+        """Why a row is no home that can be valued, or null."""
+        cells, shifted = self.raw.cells, self.raw.overflow
+        if cells.columns[-1].startswith(UNNAMED):
+            spare = [name for name in cells.columns[1:] if name.startswith(UNNAMED)]
+            spills = cells.select(pl.any_horizontal(pl.col(spare).is_not_null())).to_series()
+            unread = self.repairs().filter(pl.col("reason") == UNREADABLE)["row"]
+            rows = pl.int_range(1, len(cells) + 1, eager=True)
+            shifted |= spills & rows.is_in(unread.implode())
+        kinds = filter(vocabulary.PROPERTY_TYPE.matches, cells.columns)
+        others = [self._is_not_a_home(as_text(cells[header]), roles.area) for header in kinds]
+        is_other = pl.any_horizontal(pl.lit(False), *others)
+        return pl.when(shifted).then(pl.lit(SHIFTED)).when(is_other).then(pl.lit(NOT_A_HOME))
+
+    def _is_not_a_home(self, types: pl.Series, area: str | None) -> pl.Series:
+        kinds = types.drop_nulls().unique()
+        text = kinds.str.to_lowercase().str.strip_chars()
+        others = text.str.contains(vocabulary.NOT_A_HOME)
+        others &= ~text.str.contains(vocabulary.HOME_WITH_EXTRAS)
+        is_other = types.is_in(kinds.filter(others).implode()).fill_null(False)
+        untyped = types.is_null()
+        if area and others.any() and untyped.any() and not (is_other | untyped).all():
+            # Where homes have a type and an area, a row with neither is bare land.
+            has_area = self.table[area].is_not_null()
+            bare, built = (
+                has_area.filter(rows).to_numpy().mean() for rows in (untyped, ~untyped & ~is_other)
+            )
+            if bare < 0.02 and built > 0.9:
+                return is_other | (untyped & ~has_area)
+        return is_other
+
+
+def is_mangled(ids: pl.Series) -> pl.Series:
+    """Ids such as 6.2228E+11, whose last digits a spreadsheet has dropped."""
+    return ids.str.contains(_MANGLED_ID).fill_null(False)
+
+
+def _in_degrees(facts: pl.DataFrame, crs: str) -> pl.DataFrame:
+    try:
+        import pyproj
+    except ImportError:
+        raise ComparandError(
+            "Projected coordinates need the geo extra: pip install 'comparand[geo]'."
+        ) from None
+    try:
+        transformer = pyproj.Transformer.from_crs(crs, "EPSG:4326", always_xy=True)
+    except pyproj.exceptions.ProjError:
+        raise ComparandError(
+            f"--crs {crs!r} is not known. Give a code such as EPSG:2263."
+        ) from None
+    # Lists, since pyproj takes an array of one element for a scalar.
+    degrees = np.array(
+        transformer.transform(
+            *(facts[a].fill_null(np.nan).to_list() for a in ("longitude", "latitude"))
+        )
+    )
+    degrees[:, ~np.isfinite(degrees).all(axis=0)] = np.nan
+    longitude, latitude = (pl.Series(axis).fill_nan(None) for axis in degrees)
+    return facts.with_columns(longitude=longitude, latitude=latitude)

@@ -1,0 +1,192 @@
+"""Text to types. A type is decided for a whole column, and one bad cell costs that cell alone."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+
+import polars as pl
+
+from comparand.errors import ComparandError
+from comparand.layout import Column
+from comparand.options import Reading
+from comparand.reading import compound, dates, numbers, vocabulary
+from comparand.reading.files import Raw
+
+SAMPLE_SIZE = 2000
+READABLE_SHARE = 0.8
+_MARKS = {"point": ".", "comma": ",", None: None}
+_PLAIN_NUMBER = r"^-?(0|[1-9]\d*)(\.\d+)?$"
+
+
+class Profile:
+    """What a table's cells show about how it is written."""
+
+    def __init__(self, raw: Raw, options: Reading) -> None:
+        self.raw, self.options = raw, options
+        self._samples: dict[str, pl.Series] = {}
+        self._marks: dict[str, str | None] = {}
+
+    def sample(self, header: str) -> pl.Series:
+        """Tidy text from all through the column, without gaps."""
+        if header not in self._samples:
+            cells = self.raw.cells[header].drop_nulls()
+            cells = cells.gather_every(1 + len(cells) // SAMPLE_SIZE).cast(pl.String)
+            self._samples[header] = numbers.tidy(cells).drop_nulls()
+        return self._samples[header]
+
+    def infer(self, header: str) -> list[Column]:
+        """How to read a column: as one, or as the parts of a compound field."""
+        sample, text = self.sample(header), [Column(header, "text", header)]
+        is_plain = self._is_plain(header)
+        if not is_plain and (field := compound.recognise(sample)):
+            return [
+                Column(part.format(header), compound.kind(part), header, part)
+                for part in field.parts
+            ]
+        if vocabulary.CODE.matches(header) and not vocabulary.ROLES["area"].matches(header):
+            return text
+        if sample.is_empty() or sample.str.contains(r"^0\d+$").sum() > len(sample) / 50:
+            return text
+        if is_plain or self.raw.cells[header].dtype.is_numeric():
+            return [self.number(header)]
+        column = self.number(header)
+        unread = sample.filter(numbers.parse(sample, column.decimal, column.unit).is_null())
+        # Among few values, one that keeps coming back is a level, as with tax classes 1, 2 and 2A.
+        repeats = max(Counter(unread).values(), default=0)
+        has_levels = sample.n_unique() <= 30 and repeats >= max(3, len(sample) / 200)
+        if len(unread) <= (1 - READABLE_SHARE) * len(sample) and not has_levels:
+            return [column]
+        written = sample.filter(sample.str.contains(r"\d\D+\d|\pL.*\d"))
+        if len(written) >= READABLE_SHARE * len(sample) and self.holds_dates(header):
+            return [Column(header, "date", header, day_first=self._day_first(header))]
+        return text
+
+    def holds_dates(self, header: str) -> bool:
+        sample = self.sample(header)
+        read = dates.parse(sample, dates.is_day_first(sample))
+        return read.count() > len(sample) / 2
+
+    def holds_numbers(self, header: str) -> bool:
+        sample, column = self.sample(header), self.number(header)
+        return numbers.parse(sample, column.decimal, column.unit).count() > len(sample) / 2
+
+    def number(self, header: str, stored: Column | None = None) -> Column:
+        """The column as numbers. `stored` settles what the cells leave open."""
+        column = stored or Column(header, "number", header)
+        sample = self.sample(header)
+        if self.raw.cells[header].dtype.is_numeric() or sample.str.contains(r"^\d+$").all():
+            return replace(column, header=header, decimal=self._mark(header) or column.decimal)
+        decimal = self._mark(header) or _MARKS[self.options.decimal] or self._usual_mark()
+        decimal = decimal or self.raw.decimal or column.decimal
+        unit = column.unit or (None if self._is_plain(header) else numbers.usual_unit(sample))
+        return replace(column, header=header, decimal=decimal, unit=unit)
+
+    def amount(self, header: str) -> Column:
+        """A price or an area, for which a wrong guess at the decimal mark would be fatal."""
+        is_open = not (self._mark(header) or self.options.decimal or self._usual_mark())
+        is_text = self.raw.cells[header].dtype == pl.String and self.raw.decimal != "."
+        if is_open and is_text and (example := numbers.open_example(self.sample(header))):
+            raise ComparandError(
+                f"In {self.raw.source}, column {header!r}, the point in {example!r} could mark "
+                "decimals or thousands. Say which with --decimal point or --decimal comma."
+            )
+        return self.number(header)
+
+    def date(self, header: str, stored: bool | None = None, needed: bool = True) -> Column:
+        """The column as dates. `stored` is the order to use if the cells leave it open."""
+        day_first = self._day_first(header)
+        day_first = stored if day_first is None else day_first
+        if needed and day_first is None and (example := dates.open_example(self.sample(header))):
+            raise ComparandError(
+                f"In {self.raw.source}, column {header!r}, {example!r} could have the day or the "
+                "month first. Say which with --date-order day-first or --date-order month-first."
+            )
+        return Column(header, "date", header, day_first=day_first)
+
+    def _day_first(self, header: str) -> bool | None:
+        proven = None
+        if self.sample(header).str.contains(r"^\d\d?\D\d\d?\D").any():
+            cells = self.raw.cells[header].unique().cast(pl.String)
+            proven = dates.is_day_first(numbers.tidy(cells))
+        order = self.options.date_order
+        return order == "day-first" if order else proven
+
+    def _is_plain(self, header: str) -> bool:
+        return bool(self.sample(header).str.contains(_PLAIN_NUMBER).all())
+
+    def _mark(self, header: str) -> str | None:
+        if header not in self._marks:
+            sample, mark = self.sample(header), None
+            if self.raw.cells[header].dtype.is_numeric():
+                pass
+            elif self._is_plain(header) and sample.str.contains(r"\.(\d\d?|\d{4,})$").any():
+                mark = "."
+            elif sample.str.contains(r"^\D{0,4}\d[\d '’]*[.,]\d").any():
+                mark = numbers.decimal_mark(sample)
+            self._marks[header] = mark
+        return self._marks[header]
+
+    def _usual_mark(self) -> str | None:
+        marks = Counter(filter(None, map(self._mark, self.raw.cells.columns)))
+        return max(sorted(marks), key=marks.__getitem__, default=None)
+
+
+def convert(cells: pl.Series, column: Column) -> tuple[pl.Series, pl.Series]:
+    """The typed values, and the positions of the cells that held something unreadable."""
+    nowhere = pl.Series(dtype=pl.get_index_type())
+    if column.kind == "id":
+        ids = as_text(cells).str.strip_chars()
+        return ids.set(ids.is_in(["", "NA", "N/A", "n/a", "null", "NULL", "-"]), None), nowhere
+    if column.part is None and column.kind == "text":
+        return _labels(as_text(cells)), nowhere
+    values = None
+    is_castable = cells.dtype.is_numeric() or column.decimal == "."
+    if column.part is None and column.kind == "number" and is_castable:
+        values = cells.cast(pl.Float64, strict=False)
+        values = values.set(~values.is_finite().fill_null(True), None)
+        if values.null_count() == cells.null_count():
+            return values, nowhere
+    pending = cells.is_not_null() if values is None else cells.is_not_null() & values.is_null()
+    text = as_text(cells if values is None else cells.set(~pending, None))
+    distinct = text.drop_nulls().unique()
+    tidy = numbers.tidy(distinct)
+    read = _parser(column)(tidy)
+    found = text.replace_strict(distinct, read, default=None, return_dtype=read.dtype)
+    fitting = compound.fits(tidy, column.part) if column.part else read.is_not_null()
+    bad = distinct.filter(tidy.is_not_null() & ~fitting)
+    unread = text.is_in(bad.implode()).arg_true() if len(bad) else nowhere
+    return (found if values is None else values.fill_null(found)), unread
+
+
+def _parser(column: Column) -> Callable[[pl.Series], pl.Series]:
+    if part := column.part:
+        return lambda text: compound.extract(text, part)
+    if column.kind == "date":
+        return lambda text: dates.parse(text, column.day_first)
+    return lambda text: numbers.parse(text, column.decimal, column.unit)
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    text = cells.cast(pl.String)
+    return text.str.strip_suffix(".0") if cells.dtype.is_float() else text
+
+
+def label_keys(labels: pl.Series) -> pl.Series:
+    """What stays the same when a label is retyped: 'Oak ' and 'OAK', or 02100 and 2100."""
+    keys = labels.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
+    keys = keys.str.strip_chars().str.replace(r"^0*(\d+)([.,]0+)?$", "$1")
+    marks = [mark for mark in numbers.MISSING_MARKS if mark not in numbers.REAL_LEVELS]
+    return keys.set(keys.is_in(marks), None)
+
+
+def _labels(cells: pl.Series) -> pl.Series:
+    """Every spelling of a label becomes its commonest one."""
+    sample = cells.gather_every(1 + len(cells) // 50_000)
+    if len(sample) > 25_000 and sample.n_unique() > 0.9 * len(sample):
+        return cells
+    counts = cells.alias("cell").drop_nulls().value_counts().sort("count", "cell")
+    label = pl.col("cell").str.strip_chars().str.replace_all(r"\s+", " ").last().over("key")
+    counts = counts.with_columns(key=label_keys(counts["cell"]))
+    counts = counts.with_columns(label=pl.when(pl.col("key").is_not_null()).then(label))
+    changed = counts.filter(pl.col("label").ne_missing(pl.col("cell")))
+    return cells.replace(changed["cell"], changed["label"]) if len(changed) else cells

@@ -1,0 +1,127 @@
+"""Fields that hold several attributes in one cell, such as Lianjia's 3室2厅1厨2卫."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from comparand.layout import Kind
+
+CELL = pl.col("cell")
+DIRECTIONS = {
+    "东": "east",
+    "南": "south",
+    "西": "west",
+    "北": "north",
+    "东南": "south_east",
+    "西南": "south_west",
+    "东北": "north_east",
+    "西北": "north_west",
+}
+_DIGITS = {digit: value for value, digit in enumerate("零一二三四五六七八九")} | {"两": 2}
+_LENDERS = {"provident fund": "公积金|组合", "bank": "行|金融|兴业|商贷|信用"}
+
+
+@dataclass(frozen=True)
+class Field:
+    pattern: str
+    """What the field's cells look like."""
+    parts: dict[str, pl.Expr]
+    """A part named with {} takes the header's name there."""
+    sign: str | None = None
+    """If given, some cell must match this too."""
+
+
+def _number(pattern: str) -> pl.Expr:
+    return CELL.str.extract(pattern).cast(pl.Float64, strict=False)
+
+
+def _chinese_number(text: pl.Expr) -> pl.Expr:
+    def place(pattern: str, alone: int) -> pl.Expr:
+        digit = text.str.extract(pattern).replace_strict({**_DIGITS, "": alone}, default=0)
+        return digit.fill_null(0)
+
+    digit = f"([{''.join(_DIGITS)}]?)"
+    total = 100 * place(f"{digit}百", 1) + 10 * place(f"{digit}十", 1) + place(f"{digit}$", 0)
+    return text.cast(pl.Float64, strict=False).fill_null(total)
+
+
+def _lender() -> pl.Expr:
+    signs = {"none": "^无", **_LENDERS, "other": ""}
+    return pl.coalesce(
+        pl.when(CELL.str.contains(sign)).then(pl.lit(k)) for k, sign in signs.items()
+    )
+
+
+def _flag(pattern: str) -> pl.Expr:
+    return CELL.str.contains(pattern).cast(pl.Float64)
+
+
+_POSTCODE = CELL.str.replace(" ", "").str.to_uppercase()
+_households = _chinese_number(CELL.str.extract("梯(.+)户"))
+
+FIELDS = (
+    Field(
+        r"^\d+(室|房间)(\d+厅)?(\d+厨)?(\d+卫)?$",
+        {
+            "bedrooms": _number(r"(\d+)[室房]"),
+            "halls": _number(r"(\d+)厅"),
+            "kitchens": _number(r"(\d+)厨"),
+            "bathrooms": _number(r"(\d+)卫"),
+        },
+    ),
+    Field(
+        r"^\D+ ?[(/]共?\d+层\)?$",
+        {"floor_band": CELL.str.extract(r"^(\D+?) ?[(/]"), "storeys": _number(r"(\d+)层")},
+    ),
+    Field(
+        r"^[东南西北]{1,2}( [东南西北]{1,2})*$",
+        {f"faces_{name}": _flag(f"(^| ){sign}( |$)") for sign, name in DIRECTIONS.items()},
+    ),
+    Field(
+        r"^.+梯.+户$",
+        {
+            "lifts_per_household": pl.when(_households > 0).then(
+                _chinese_number(CELL.str.extract("^(.+)梯")) / _households
+            )
+        },
+    ),
+    Field(r"^[有无]抵押", {"mortgaged": _flag("^有"), "lender": _lender()}),
+    # British and Canadian postcodes, of which the whole is often too fine to repeat.
+    Field(
+        r"^([a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d)$",
+        {
+            "{} district": _POSTCODE.str.head(-3),
+            "{} sector": pl.format("{} {}", _POSTCODE.str.head(-3), _POSTCODE.str.slice(-3, 1)),
+            "{} unit": pl.format("{} {}", _POSTCODE.str.head(-3), _POSTCODE.str.tail(3)),
+        },
+    ),
+    Field(
+        r"^\d+(\.0)?( ?\+ ?\d+)?$",
+        {"{}": _number(r"^(\d+)"), "{} extra": _number(r"\+ ?(\d+)").fill_null(0)},
+        sign=r"\d ?\+ ?\d",
+    ),
+)
+_BY_PART = {part: field for field in FIELDS for part in field.parts}
+
+
+def recognise(sample: pl.Series) -> Field | None:
+    """The field that most of a column's tidy cells belong to."""
+    for field in FIELDS:
+        fitting = sample.filter(sample.str.contains(field.pattern))
+        if len(fitting) > 0.7 * len(sample) and fitting.str.contains(field.sign or "").any():
+            return field
+    return None
+
+
+def kind(part: str) -> Kind:
+    values = extract(pl.Series(dtype=pl.String), part)
+    return "text" if values.dtype == pl.String else "number"
+
+
+def fits(text: pl.Series, part: str) -> pl.Series:
+    return text.str.contains(_BY_PART[part].pattern)
+
+
+def extract(text: pl.Series, part: str) -> pl.Series:
+    value = pl.when(fits(text, part)).then(_BY_PART[part].parts[part])
+    return text.to_frame("cell").select(value).to_series()

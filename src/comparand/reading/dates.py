@@ -1,0 +1,138 @@
+"""Dates as people write them. A month or a year with no day stands at its middle."""
+
+import datetime
+
+import polars as pl
+
+from comparand.errors import ComparandError
+
+MONTH_NAMES = (
+    "jan january janv janvier ene enero januar jän",
+    "feb february févr fevr février fevrier febrero februar",
+    "mar march mars marzo märz mär mrz",
+    "apr april avr avril abr abril",
+    "may mai mayo",
+    "jun june juin junio juni",
+    "jul july juil juillet julio juli",
+    "aug august août aout ago agosto",
+    "sep sept september septembre septiembre",
+    "oct october octobre octubre okt oktober",
+    "nov november novembre noviembre",
+    "dec december déc décembre decembre dic diciembre dez dezember",
+)
+MONTHS = {name: month for month, names in enumerate(MONTH_NAMES, 1) for name in names.split()}
+
+_GAP = r"[-/., ]+"
+_YEAR, _ANY_YEAR = r"(?<year>[12]\d{3})", r"(?<year>[12]\d{3}|\d\d)"
+_DAY, _NAME = r"(?<day>\d\d?)(?:st|nd|rd|th|er)?", r"(?<name>\pL{3,})"
+_TIME = r"(?:(?:t|,? )\d\d?:?\d\d.*|z)?$"
+# `first` and `second` are the day and the month, in the column's order.
+SPELLINGS = (
+    rf"{_YEAR}[-/. 年](?<month>\d\d?)[-/. 月]{_DAY}日?",
+    rf"(?<first>\d\d?)(?<mark>[-/. ])(?<second>\d\d?)[-/. ]{_ANY_YEAR}",
+    rf"{_DAY}(?: de)?[-/., ]*{_NAME}(?: de)?[-/., ]*{_ANY_YEAR}",
+    rf"{_NAME}{_GAP}{_DAY}{_GAP}{_ANY_YEAR}",
+    rf"{_YEAR}{_GAP}{_NAME}(?:{_GAP}{_DAY})?",
+    rf"{_NAME}{_GAP}{_ANY_YEAR}",
+    rf"{_YEAR}[-/.年m](?<month>\d\d?)月?",
+    rf"(?<month>\d\d?)[-/.]{_YEAR}",
+    rf"{_YEAR}[- ]?[qt](?<quarter>[1-4])",
+    rf"[qt](?<quarter>[1-4])[- /]?{_YEAR}",
+    rf"{_YEAR}(?<month>[01]\d)(?<day>[0-3]\d)?",
+)
+_WEEKDAY = r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
+_FIELDS = ("year", "month", "day", "first", "second", "quarter")
+_EXCEL_EPOCH = datetime.date(1899, 12, 30)
+
+
+def _fields(text: pl.Series) -> pl.DataFrame:
+    """Each cell's pieces, by the first spelling that fits it."""
+    cells = pl.DataFrame({"text": text.str.replace(_WEEKDAY, "")}).with_row_index()
+    found = [pl.DataFrame(schema=dict.fromkeys((*_FIELDS, "name", "mark"), pl.String))]
+    for spelling in SPELLINGS:
+        pattern = f"^{spelling}{_TIME}"
+        fits = pl.col("text").str.contains(pattern).fill_null(False)
+        groups = pl.col("text").str.extract_groups(pattern).struct.unnest()
+        found.append(cells.filter(fits).select("index", groups))
+        cells = cells.filter(~fits)
+        if cells.is_empty():
+            break
+    pieces = pl.concat([*found, cells.select("index")], how="diagonal").sort("index")
+    return pieces.with_columns(pl.col(_FIELDS).cast(pl.Int32, strict=False))
+
+
+def from_parts(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
+    """Null where there is no such date."""
+    parts = (part.cast(pl.Int32, strict=False) for part in (year, month, day))
+    return pl.format("{}-{}-{}", *parts).str.to_date("%Y-%m-%d", strict=False)
+
+
+def parse(text: pl.Series, day_first: bool | None) -> pl.Series:
+    """Tidy text as dates; null where a cell is none."""
+    day, month = map(pl.col, ("first", "second") if day_first else ("second", "first"))
+    named = pl.col("name").replace_strict(MONTHS, default=None, return_dtype=pl.Int32)
+    month = pl.coalesce("month", month, named, pl.col("quarter") * 3 - 1)
+    # A two-digit year is the latest one that is not after next year.
+    latest, year = datetime.date.today().year + 1, pl.col("year")
+    year = pl.when(year < 100).then(latest - (latest - year) % 100).otherwise(year)
+    dates = _fields(text).select(from_parts(year, month, pl.coalesce("day", day, 15))).to_series()
+    numbers = text.str.replace(",", ".").cast(pl.Float64, strict=False)
+    # 2013.5 is the middle of a year, unless every cell reads as a year and a month.
+    if not text.drop_nulls().str.contains(r"^\d{4}\.(0[1-9]|1[0-2])$").all():
+        dates = dates.set(numbers.is_between(1800, 2200).fill_null(False), None)
+    return dates.fill_null(_from_numbers(numbers))
+
+
+def _from_numbers(numbers: pl.Series) -> pl.Series:
+    """Years, decimal years, Excel's serial days, and seconds or milliseconds since 1970."""
+    x = pl.col("x")
+    fraction = x % 1 if (numbers.filter(numbers < 2200) % 1 > 0).any() else pl.lit(0.5)
+    new_year = from_parts(x.floor(), pl.lit(1), pl.lit(1)).to_physical()
+    days = (
+        pl.when(x.is_between(1800, 2200))
+        .then(new_year + (fraction * 365).round())
+        .when(x.is_between(10_000, 80_000))
+        .then(x + (_EXCEL_EPOCH - datetime.date(1970, 1, 1)).days)
+        .when(x.is_between(1e8, 5e9))
+        .then(x / 86_400)
+        .when(x.is_between(1e11, 5e12))
+        .then(x / 86_400_000)
+    )
+    return numbers.to_frame("x").select(days.floor().cast(pl.Int32).cast(pl.Date)).to_series()
+
+
+def is_day_first(text: pl.Series) -> bool | None:
+    """What the column proves about 01/02/2024; None if it proves nothing."""
+    cells = _fields(text).drop_nulls("first")
+    first, second = cells["first"], cells["second"]
+    for_day, for_month = (
+        ((first > 12) & (second <= 12)).sum(),
+        ((second > 12) & (first <= 12)).sum(),
+    )
+    if for_day != for_month:
+        return bool(for_day > for_month)
+    if len(cells) and (cells["mark"] == ".").all():
+        return True
+    # Monthly data keeps one day through the years, as in 01/03/2020.
+    if cells["year"].n_unique() > 1 and (first.n_unique() == 1) != (second.n_unique() == 1):
+        return first.n_unique() == 1
+    return None
+
+
+def open_example(text: pl.Series) -> str | None:
+    """A cell that is a different date under each order."""
+    cells = _fields(text)
+    open_cells = text.filter((cells["first"] != cells["second"]).fill_null(False))
+    return open_cells.sort()[0] if len(open_cells) else None
+
+
+def stated(date: str | datetime.date, flag: str) -> datetime.date:
+    """A date that the user gave as an option."""
+    if isinstance(date, datetime.date):
+        return datetime.date(date.year, date.month, date.day)
+    text = pl.Series([str(date).strip().lower()])
+    order = is_day_first(text)
+    parsed: datetime.date | None = parse(text, order)[0]
+    if parsed is None or (order is None and open_example(text)):
+        raise ComparandError(f"{flag} {date!r} is not a clear date. Write it as 2026-12-31.")
+    return parsed

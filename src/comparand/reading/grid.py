@@ -1,0 +1,142 @@
+"""Finding the table in a grid of cells: its header, and which lines are data."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import polars as pl
+
+from comparand.errors import ComparandError
+from comparand.reading import vocabulary
+from comparand.reading.delimited import OVERFLOW
+
+SEARCHED_ROWS = 60
+UNNAMED = "unnamed "
+_VALUE = re.compile(r"[-+($€£¥ ]*\d[\d\W]*(t[\d:.+z-]+)?", re.IGNORECASE)
+
+
+def find_table(
+    grid: pl.DataFrame, source: str, columns: Sequence[str]
+) -> tuple[pl.DataFrame, pl.Series, int]:
+    """The data rows under their headers, which of them overflow, and how many lines were not data."""
+    overflow = grid.get_column(OVERFLOW, default=pl.repeat(False, len(grid), eager=True))
+    grid = grid.drop(OVERFLOW, strict=False)
+    top = [[(cell or "").strip() for cell in row] for row in grid.head(SEARCHED_ROWS).iter_rows()]
+    if not any(map(any, top)):
+        raise ComparandError(f"{source} is empty. It needs a header and a row for each home.")
+    start, headers = _given(top, columns, source) if columns else _header(top, source)
+    table = grid[start:].rename(dict(zip(grid.columns, distinct(headers), strict=True)))
+    blank, remark = _other_lines(table, headers)
+    unused = [
+        name
+        for name, header in zip(table.columns, headers, strict=True)
+        if not header and not (table[name].str.strip_chars().filter(~remark) != "").any()
+    ]
+    is_data = ~(blank | remark)
+    if not is_data.all():
+        return (
+            table.drop(unused).filter(is_data),
+            overflow[start:].filter(is_data),
+            int(remark.sum()),
+        )
+    return table.drop(unused), overflow[start:], 0
+
+
+def distinct(headers: Sequence[str]) -> list[str]:
+    """Headers on one line each, with the blank and the repeated ones told apart."""
+    taken: dict[str, None] = {}
+    for place, header in enumerate(headers, 1):
+        name = base = " ".join(header.split()) or f"{UNNAMED}{place}"
+        # polars would take a name such as ^a$ for a pattern, and * for every column.
+        name = base = f"({base})" if base == "*" or re.fullmatch(r"\^.*\$", base) else base
+        copy = 1
+        while name in taken:
+            copy += 1
+            name = f"{base} ({copy})"
+        taken[name] = None
+    return list(taken)
+
+
+def _filled(row: list[str]) -> int:
+    return sum(map(bool, row))
+
+
+def _has_values(row: list[str]) -> bool:
+    return any(_VALUE.fullmatch(cell) for cell in row)
+
+
+def _roles_named(row: list[str]) -> int:
+    short = [cell for cell in row if 1 < len(cell) < 60]
+    return sum(synonyms.first(short) is not None for synonyms in vocabulary.ROLES.values())
+
+
+def _given(top: list[list[str]], columns: Sequence[str], source: str) -> tuple[int, list[str]]:
+    width = len(top[0])
+    used = max(index + 1 for row in top for index, cell in enumerate(row) if cell)
+    if not used <= len(columns) <= width:
+        raise ComparandError(f"--columns names {len(columns)} columns, but {source} has {used}.")
+    wide = max(map(_filled, top)) / 2
+    start = next((i for i, row in enumerate(top) if _filled(row) > wide and _has_values(row)), 0)
+    return start, [*columns, *[""] * (width - len(columns))]
+
+
+def _header(top: list[list[str]], source: str) -> tuple[int, list[str]]:
+    """Where the data start, and the headers."""
+    widest = max(map(_filled, top))
+    wide = [i for i, row in enumerate(top) if _filled(row) > widest / 2]
+    # A few headers may be numbers, such as years, if the others name roles.
+    is_label = {
+        i: not _has_values(top[i])
+        or (_roles_named(top[i]) > 1 and sum(_has_values([c]) for c in top[i]) < widest / 3)
+        for i in wide[:12]
+    }
+    labels = [i for i in is_label if is_label[i]]
+    fullest = max((_filled(top[i]) for i in labels), default=0)
+    labels = [i for i in labels if _filled(top[i]) >= 0.7 * fullest]
+    best = max(labels, key=lambda i: (_roles_named(top[i]), -i), default=None)
+    if best is None or not _roles_named(top[best]):
+        first = top[wide[0]]
+        for pattern, names in vocabulary.HEADERLESS_LAYOUTS.items():
+            if re.fullmatch(pattern, "|".join(first).rstrip("|"), re.IGNORECASE):
+                return _given(top, names.split(","), source)
+        if best is None or sum(not is_label[i] for i in is_label if i < best) > 1:
+            raise ComparandError(
+                f"{source} has no header: its first row, {', '.join(first)[:60]!r}, holds values. "
+                "Name the columns with --columns, as in --columns price,date,area."
+            )
+    headers = top[best]
+    below = top[best + 1] if best + 1 < len(top) else []
+    if any(below) and all(re.fullmatch(r"([(\[].*[)\]])?", cell) for cell in below):
+        return best + 2, headers
+    return best + 1, headers
+
+
+def _other_lines(table: pl.DataFrame, headers: list[str]) -> tuple[pl.Series, pl.Series]:
+    """Which lines are blank, and which are totals, notices or the header again."""
+    cells = [pl.col(name) for name in table.columns]
+    # Only lines whose first cell or gaps make them suspect are looked at closely.
+    gaps = pl.sum_horizontal(cell.is_null() for cell in cells)
+    lead = pl.coalesce(cells[:3])
+    starts = rf"(?i)^\s|^{re.escape(headers[0] or ' ')}$|{vocabulary.TOTAL_ROW}"
+    suspect = (gaps >= max(len(cells) - 1, 1)) | lead.str.contains(starts)
+    lines = table.select(suspect.fill_null(True).arg_true()).to_series()
+
+    cells = [cell.str.strip_chars().replace("", None) for cell in cells]
+    lead = pl.coalesce(cells)
+    filled = pl.sum_horizontal(cell.is_not_null() for cell in cells)
+    sentence = lead.str.contains(r"^#\D|: |(\S+\s+){4}") & ~lead.str.contains(r"^\d+ ")
+    is_notice = (filled == 1) & (len(cells) > 2) & sentence
+    is_header = pl.all_horizontal(
+        cell.fill_null("") == header for cell, header in zip(cells, headers, strict=True)
+    )
+    is_total = lead.str.contains("(?i)" + vocabulary.TOTAL_ROW)
+    usual = Counter(table.head(200).select(lead.str.to_lowercase()).to_series())
+    # 'Average' is a total's label, unless it is one of the first column's usual values.
+    common = [cell for cell, times in usual.items() if cell and times > 2 and "total" not in cell]
+    is_total &= ~lead.str.to_lowercase().is_in(common) & (
+        lead.str.contains("(?i)total|计") | (filled < len(cells) * 0.8) | (len(cells) < 3)
+    )
+    found = table[lines].select(blank=filled == 0, remark=is_notice | is_header | is_total)
+    none = pl.repeat(False, len(table), eager=True)
+    blank_lines, remarks = (none.clone().scatter(lines, flags.fill_null(False)) for flags in found)
+    return blank_lines, remarks

@@ -1,0 +1,96 @@
+"""Reading a homes file as the sales were read, so that one row reads as a million do."""
+
+from dataclasses import asdict, replace
+
+import polars as pl
+
+from comparand.errors import ComparandError
+from comparand.layout import Column, Layout
+from comparand.options import Reading, names
+from comparand.reading import scores
+from comparand.reading.assembly import Typed
+from comparand.reading.columns import Profile
+from comparand.reading.files import Source, read_raw
+from comparand.reading.headers import lookup, require
+from comparand.reading.roles import best_header, read_as, stated_roles
+from comparand.sales import Homes
+from comparand.text import listing
+
+AS_OF = "as of"
+
+
+def read_homes(
+    source: Source, layout: Layout, reading: Reading, as_of_column: str | None = None
+) -> Homes:
+    """With `as_of_column`, the facts gain an `as of` column of dates."""
+    raw = read_raw(source, reading)
+    profile = Profile(raw, reading)
+    headers = raw.cells.columns
+    ignored = {require(name, headers, raw.source) for name in names(reading.ignore, headers)}
+    headers = [header for header in headers if header not in ignored]
+    playing = {name: role for role, name in asdict(layout.roles).items() if name}
+    stated = stated_roles(profile)
+    found = {column.name: lookup(column.header, headers) for column in layout.columns}
+    # A table that was already read holds the parts of a compound field, not the field.
+    split = {c.name for c in layout.columns if c.part and not found[c.name] and c.name in headers}
+    found |= {name: name for name in split}
+    stored = [replace(c, part=None) if c.name in split else c for c in layout.columns]
+    for name, role in playing.items():
+        free = [header for header in headers if header not in found.values()]
+        is_sought = role in ("area", "latitude", "longitude", "id") and not found[name]
+        found[name] = stated.get(role) or (
+            best_header(profile, role, free) if is_sought else found[name]
+        )
+
+    columns = [_reread(c, found[c.name], playing.get(c.name), profile) for c in stored]
+    located = [name for name, role in playing.items() if role in ("latitude", "longitude")]
+    used = [
+        c
+        for c in layout.columns
+        if c.name in located or c.name not in playing or playing[c.name] == "area"
+    ]
+    if used and not any(found[column.name] for column in used):
+        raise ComparandError(
+            f"{raw.source} has none of the columns that the model uses, such as "
+            f"{listing([repr(column.header) for column in used], 4)}."
+        )
+    roles = layout.roles
+    if not roles.id:
+        free = [header for header in headers if header not in found.values()]
+        if header := stated.get("id") or best_header(profile, "id", free):
+            roles = replace(roles, id="the id")
+            columns.append(Column("the id", "id", header))
+    if as_of_column:
+        order = next((c.day_first for c in layout.columns if c.name == roles.date), None)
+        column = profile.date(require(as_of_column, raw.cells.columns, raw.source), order)
+        if not profile.holds_dates(column.header) and len(profile.sample(column.header)):
+            raise ComparandError(
+                f"In {raw.source}, --as-of-column {as_of_column!r} holds no dates."
+            )
+        columns.append(replace(column, name=AS_OF))
+
+    crs = reading.crs or layout.crs
+    typed = Typed.of(raw, columns)
+    if not reading.as_is:
+        typed.repair(roles, projected=bool(crs))
+    facts = typed.facts(roles, crs)
+    if reading.as_is:
+        facts = facts.with_columns(refusal=pl.lit(None, pl.String))
+    if as_of_column:
+        facts = facts.with_columns(typed.table[AS_OF])
+    table = scores.derive(typed.table, facts, columns, layout.distance_bands)
+    absent = tuple(column.name for column in used if not found[column.name])
+    return Homes(raw.source, raw.paths, layout, facts, table, typed.repairs(), absent)
+
+
+def _reread(column: Column, header: str | None, role: str | None, profile: Profile) -> Column:
+    """The stored type, in this file's spelling where its cells prove one."""
+    if header is None:
+        return replace(column, header="")
+    if role in ("latitude", "longitude"):
+        return replace(read_as(profile, role, header), name=column.name)
+    if column.kind == "date":
+        return replace(profile.date(header, column.day_first, needed=False), name=column.name)
+    if column.kind == "number" and column.part is None:
+        return profile.number(header, column)
+    return replace(column, header=header)

@@ -1,0 +1,86 @@
+"""Catching a column that was computed from the price, by its values alone."""
+
+import numpy as np
+import polars as pl
+
+from comparand.arrays import Floats
+
+SAMPLE_SIZE = 600
+FEWEST_ROWS = 12
+MOST_DIVISORS = 25
+EXACT = 0.002
+"""A column this little out of order is a function of its key, give or take rounding."""
+
+
+def computed_from_price(columns: pl.DataFrame, facts: pl.DataFrame, area: str | None) -> list[str]:
+    """The columns that rise or fall strictly with the price, or with its ratio to another column."""
+    rows = (facts["price"] > 0).arg_true()
+    rows = rows.gather_every(1 + len(rows) // SAMPLE_SIZE)
+    price, days = facts["price"][rows].to_numpy(), facts["date"][rows].to_physical().to_numpy()
+    values = {column.name: _as_numbers(column, price) for column in columns[rows]}
+    numeric = [name for name in values if columns[name].dtype.is_numeric()]
+    to_price = {name: _disorder(column, price) for name, column in values.items()}
+    divisors = sorted(numeric, key=lambda name: (name != area, to_price[name]))[:MOST_DIVISORS]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        keys = [(name, price / values[name]) for name in divisors]
+    keys += [
+        (name, price - values[name])
+        for name in divisors
+        if np.nanmax(values[name], initial=0) > np.median(price) / 20
+    ]
+
+    def is_computed(name: str) -> bool:
+        column = values[name]
+        to_area = _disorder(column, values[area]) if area in values else 1.0
+        if to_price[name] < min(5 * EXACT, to_area / 5):
+            return True
+        if name in numeric and _is_indexed(column / price, days):
+            return True
+        # A count of rooms is the price over the price per room, but it came first.
+        if name in numeric and len(np.unique(column[np.isfinite(column)])) <= 20:
+            keyed = [pair for pair in keys if pair[0] == area]
+        else:
+            keyed = [pair for pair in keys if pair[0] != name]
+        return any(
+            (disorder := _disorder(column, key)) < EXACT
+            and disorder < _disorder(column, values[other]) / 10
+            for other, key in keyed
+        )
+
+    return [name for name in values if name != area and to_price[name] < 2 and is_computed(name)]
+
+
+def _as_numbers(column: pl.Series, price: Floats) -> Floats:
+    """Text stands for its level's median price, which finds price bands."""
+    if column.dtype != pl.String:
+        return column.to_physical().cast(pl.Float64).to_numpy()
+    if column.n_unique() > len(column) / 10:
+        return np.full(len(column), np.nan)
+    frame = pl.DataFrame({"level": column, "price": price})
+    median = pl.when(pl.col("level").is_not_null()).then(pl.col("price").median().over("level"))
+    return frame.select(median).to_series().to_numpy()
+
+
+def _disorder(column: Floats, key: Floats) -> float:
+    """One less the rank correlation with the column's best arrangement; 2 if too little is known."""
+    known = np.isfinite(column) & np.isfinite(key)
+    if known.sum() < FEWEST_ROWS:
+        return 2.0
+    _, codes, counts = np.unique(column[known], return_inverse=True, return_counts=True)
+    if counts.max() > 0.85 * known.sum() or (len(counts) < 4 and known.sum() < 250):
+        return 2.0
+    ranks = (np.cumsum(counts) - counts / 2)[codes][np.argsort(key[known], kind="stable")]
+    ordered = np.sort(ranks)
+    # A few mistyped rows must not hide the rule that the others follow.
+    kept = len(ranks) - (len(ranks) // 40 if len(counts) > 20 else 0)
+    misses = min(np.sort((ranks - best) ** 2)[:kept].mean() for best in (ordered, ordered[::-1]))
+    return float(misses / (2 * ranks.var()))
+
+
+def _is_indexed(ratio: Floats, days: Floats) -> bool:
+    """Whether a ratio to the price depends on the date alone, as in today's money."""
+    known = np.isfinite(ratio) & (ratio > 0)
+    if known.sum() < FEWEST_ROWS:
+        return False
+    steps = np.abs(np.diff(np.log(ratio[known][np.argsort(days[known], kind="stable")])))
+    return bool(np.quantile(steps, 0.7) < 0.004)

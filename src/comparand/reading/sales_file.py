@@ -1,0 +1,177 @@
+"""Reading a sales file: find the roles, type the columns, repair, screen, and choose the features."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from comparand import progress
+from comparand.errors import ComparandError
+from comparand.layout import Column, Layout, Roles
+from comparand.options import Reading, names
+from comparand.reading import features, scores, vocabulary
+from comparand.reading.assembly import Typed, is_mangled
+from comparand.reading.columns import Profile
+from comparand.reading.files import Source, read_raw
+from comparand.reading.headers import require
+from comparand.reading.roles import find_roles, read_as
+from comparand.reading.screening import screen
+from comparand.sales import Homes, Sales
+from comparand.text import count
+
+UNIT_PRICE_ELASTICITY = 0.2
+
+
+def read_sales(source: Source | Sales, **options: Any) -> Sales:
+    """Read, type and screen sales from files or a data frame. `options` are those of `Reading`."""
+    reading = Reading(**options)
+    if isinstance(source, Sales):
+        if reading != Reading():
+            raise ComparandError("These sales are already read. Give the options to read_sales.")
+        return source
+    progress.report("Reading the sales", 0)
+    raw = read_raw(source, reading)
+    profile = Profile(raw, reading)
+    roles, notices = find_roles(profile)
+    columns = _columns(profile, roles)
+    typed = Typed.of(raw, columns)
+    if not reading.as_is:
+        typed.repair(roles, projected=bool(reading.crs))
+        typed.repair_against_the_rest(roles)
+    facts = typed.facts(roles, reading.crs)
+    if reading.as_is:
+        facts = facts.with_columns(refusal=pl.lit(None, pl.String))
+    bands = scores.distance_bands(facts) if reading.scores == scores.GUANGZHOU else None
+    table = scores.derive(typed.table, facts, columns, bands)
+
+    counters = {
+        name
+        for name in table.columns
+        if name in (roles.id, *_spare(table, roles)) and features.is_row_number(table[name])
+    }
+    reasons = screen(table, facts, counters, roles.id, reading)
+    excluded = facts.select("row", reasons).drop_nulls()
+    if len(excluded) == len(facts):
+        tally = "; ".join(f"{why} ({n:,})" for why, n in reasons.value_counts(sort=True).rows())
+        raise ComparandError(f"No row of {raw.source} is a usable sale: {tally}.")
+    kept = reasons.is_null()
+    kept_table, kept_facts = (
+        (table.filter(kept), facts.filter(kept)) if len(excluded) else (table, facts)
+    )
+
+    names_homes = bool(roles.id) and roles.id not in counters
+    if names_homes and not reading.id and _ids_name_buildings(kept_facts):
+        notices.append(f"{roles.id!r} is shared by different homes, so it is used as a category.")
+        roles, names_homes = replace(roles, id=None), False
+        columns = [replace(c, kind="text") if c.kind == "id" else c for c in columns]
+        facts, kept_facts = (
+            f.with_columns(id=pl.lit(None, pl.String)) for f in (facts, kept_facts)
+        )
+    if mangled := int(is_mangled(facts["id"]).sum()):
+        notices.append(
+            f"A spreadsheet has rounded {count(mangled, 'id')}, as in 6.2228E+11. "
+            "They do not count as repeat sales."
+        )
+    ignored = _left_out(kept_table, kept_facts, columns, roles, counters, profile)
+    playing = set(asdict(roles).values()) - {roles.area}
+    chosen = tuple(name for name in table.columns if name not in ignored and name not in playing)
+    needed = {*playing, *chosen, *(p for name in chosen for p in scores.ingredients(name, columns))}
+    layout = Layout(
+        roles,
+        tuple(column for column in columns if column.name in needed),
+        chosen,
+        names_homes,
+        vocabulary.ADDRESS.matches(roles.id or "") or vocabulary.PERSON.matches(roles.id or ""),
+        reading.crs,
+        bands,
+    )
+    everyone = Homes(raw.source, raw.paths, layout, facts, table, typed.repairs(), ())
+    kept_homes = {**vars(everyone), "facts": kept_facts, "table": kept_table}
+    notices = [*raw.notices, *notices, *_unit_price_notice(kept_facts, roles)]
+    return Sales(
+        **kept_homes, everyone=everyone, excluded=excluded, ignored=ignored, notices=tuple(notices)
+    )
+
+
+def _spare(table: pl.DataFrame, roles: Roles) -> list[str]:
+    playing = set(asdict(roles).values())
+    return [
+        column.name for column in table if column.name not in playing and column.dtype != pl.Date
+    ]
+
+
+def _columns(profile: Profile, roles: Roles) -> list[Column]:
+    playing = {header: role for role, header in asdict(roles).items() if header}
+    headers = profile.raw.cells.columns
+    columns = [
+        column
+        for header in headers
+        for column in (
+            [read_as(profile, playing[header], header)]
+            if header in playing
+            else profile.infer(header)
+        )
+    ]
+    taken = set(headers)
+    for place, column in enumerate(columns):
+        if column.name != column.header and column.name in taken:
+            columns[place] = replace(column, name=f"{column.header} {column.name}")
+        taken.add(columns[place].name)
+    if profile.options.scores:
+        return scores.attach(columns, profile.options.scores, profile.raw.source)
+    return columns
+
+
+def _ids_name_buildings(facts: pl.DataFrame) -> bool:
+    """A land parcel's number is shared by its flats, which differ in size."""
+    sample = facts.head(100_000).select("id", "area").drop_nulls()
+    spread = (pl.col("area").max() / pl.col("area").min()).alias("spread")
+    repeats = sample.filter(~is_mangled(sample["id"])).group_by("id").agg(pl.len(), spread)
+    repeats = repeats.filter(pl.col("len") > 1)
+    return len(repeats) >= 10 and (repeats["spread"] > 1.1).sum() > len(repeats) / 2
+
+
+def _left_out(
+    table: pl.DataFrame,
+    facts: pl.DataFrame,
+    columns: list[Column],
+    roles: Roles,
+    counters: set[str],
+    profile: Profile,
+) -> dict[str, str]:
+    known = {column.name for column in columns}
+    derived = [Column(name, "number", name) for name in table.columns if name not in known]
+    reasons = features.reasons_to_leave_out(table, facts, columns + derived, roles, counters)
+    for column in derived:
+        reasons |= dict.fromkeys(scores.ingredients(column.name, columns), f"used in {column.name}")
+
+    def named(given: list[str]) -> list[str]:
+        spellings = [*table.columns, *profile.raw.cells.columns]
+        wanted = {require(name, dict.fromkeys(spellings), profile.raw.source) for name in given}
+        return [c.name for c in columns + derived if c.name in wanted or c.header in wanted]
+
+    for name in named(names(profile.options.keep, table.columns)):
+        if reasons.pop(name, None) == features.PROTECTED:
+            raise ComparandError(
+                f"--keep {name!r} is refused: {features.PROTECTED} may group a fairness audit, "
+                "but never set a value. Rename the column if it holds something else."
+            )
+    dropped = named(names(profile.options.ignore, table.columns))
+    return reasons | dict.fromkeys(dropped, "named with --ignore")
+
+
+def _unit_price_notice(facts: pl.DataFrame, roles: Roles) -> list[str]:
+    sample = facts.select("area", "price").gather_every(1 + len(facts) // 50_000)
+    pairs = sample.filter(pl.col("area") > 0).to_numpy()
+    if roles.unit_price or len(pairs) < 20:
+        return []
+    # The medians of the smallest and the largest third, which mistyped areas do not sway.
+    thirds = np.array_split(np.log(pairs[np.argsort(pairs[:, 0], kind="stable")]), 3)
+    growth, rise = np.median(thirds[2], axis=0) - np.median(thirds[0], axis=0)
+    if growth == 0 or rise / growth > UNIT_PRICE_ELASTICITY:
+        return []
+    return [
+        f"{roles.price!r} does not rise with {roles.area!r}, so it looks like a price per unit of "
+        f"area, and values will be too. For total prices, use --unit-price {roles.price!r}."
+    ]

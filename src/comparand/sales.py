@@ -1,0 +1,160 @@
+"""Homes and sales as typed tables, with the record of how they were read."""
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from comparand.arrays import Flags, Floats, Ints
+from comparand.layout import Layout, Roles
+from comparand.results import Block, Result, Table, figure, plain
+from comparand.text import count, listing
+
+DAYS_PER_YEAR = 365.25
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Homes:
+    source: str
+    paths: tuple[Path, ...]
+    layout: Layout
+    facts: pl.DataFrame
+    """Always `row`, `id`, `price`, `area`, `date`, `latitude`, `longitude` and `refusal`."""
+    table: pl.DataFrame
+    """The file's columns, typed, under their own headers."""
+    repairs: pl.DataFrame
+    """`row`, `column`, `value` and `reason` for each cell that was made missing."""
+    absent: tuple[str, ...]
+    """The layout's columns that the file lacks."""
+
+    def __len__(self) -> int:
+        return self.facts.height
+
+    @property
+    def roles(self) -> Roles:
+        return self.layout.roles
+
+    @property
+    def attributes(self) -> pl.DataFrame:
+        return self.table.select(self.table[name] for name in self.layout.features)
+
+    def has(self, fact: str) -> bool:
+        return self.facts[fact].null_count() < len(self)
+
+    def numbers(self, fact: str) -> Floats:
+        """One of the facts, with NaN for a gap. Dates are years since 1970."""
+        column = self.facts[fact]
+        return (column.to_physical() / DAYS_PER_YEAR if fact == "date" else column).to_numpy()
+
+    def take(self, rows: Flags | Ints | slice) -> Self:
+        if isinstance(rows, np.ndarray) and rows.dtype == bool:
+            rows = np.flatnonzero(rows)
+        return replace(self, facts=self.facts[rows], table=self.table[rows])
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Sales(Homes, Result):
+    """The sales that passed screening."""
+
+    title = "How the file was read"
+
+    everyone: Homes
+    """Every data row, the excluded ones too."""
+    excluded: pl.DataFrame
+    """`row` and `reason`."""
+    ignored: dict[str, str]
+    """The columns kept out of the models, each with its reason."""
+    notices: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        facts = self.facts
+        return {
+            "rows": len(self.everyone),
+            "kept": len(self),
+            "roles": self._roles(),
+            "features": list(self.layout.features),
+            "types": {column.name: _type(column) for column in self.table},
+            "ignored": self.ignored,
+            "excluded": dict(_tally(self.excluded, "reason").iter_rows()),
+            "repaired": plain(_tally(self.repairs, "column", "reason")),
+            "notices": list(self.notices),
+            "median_price": facts["price"].median(),
+            "median_area": facts["area"].median(),
+            "first_date": plain(facts["date"].min()),
+            "last_date": plain(facts["date"].max()),
+        }
+
+    def brief(self) -> list[str]:
+        """How the file was read, in a few lines."""
+        roles = {role: header for role, header in self._roles().items() if header}
+        found = ", ".join(f"{role.replace('_', ' ')}: {header}" for role, header in roles.items())
+        lines = [
+            f"Read {count(len(self.everyone), 'row')} of {self.source} and kept "
+            f"{count(len(self), 'sale')}, with {count(len(self.layout.features), 'attribute')} "
+            f"({found})."
+        ]
+        wanted = {"area": "area", "date": "dates", "latitude": "coordinates"}
+        if lacking := [name for fact, name in wanted.items() if not self.has(fact)]:
+            lines.append(f"Not found: {listing(lacking)}. Each would improve the result.")
+        if self.excluded.height:
+            reasons = _tally(self.excluded, "reason").iter_rows()
+            lines.append(f"Excluded: {'; '.join(f'{why} ({rows:,})' for why, rows in reasons)}.")
+        if self.repairs.height:
+            columns = listing(self.repairs["column"].unique(maintain_order=True).to_list(), 3)
+            lines.append(f"Made {count(self.repairs.height, 'bad cell')} missing, in {columns}.")
+        if self.ignored:
+            lines.append(f"Left out of the models: {listing(list(self.ignored))}.")
+        return [*lines, *self.notices]
+
+    def summary(self) -> list[Block]:
+        facts = self.to_dict()
+        span = f"The median price is {figure(facts['median_price'])}"
+        if facts["median_area"]:
+            span += f" and the median area {figure(facts['median_area'])}"
+        if facts["first_date"]:
+            span += f". The sales run from {facts['first_date']} to {facts['last_date']}"
+        blocks: list[Block] = [*self.brief(), span + ".", Table("Columns", self.columns())]
+        if self.excluded.height:
+            blocks.append(Table("Excluded rows", _examples(self.excluded, "reason")))
+        if self.repairs.height:
+            blocks.append(Table("Cells made missing", _examples(self.repairs, "column", "reason")))
+        return blocks
+
+    def exclusions(self) -> pl.DataFrame:
+        """Each excluded row with its reason, and enough of the row to recognise it."""
+        facts = self.everyone.facts.select("row", "id", "date", "price", "area")
+        return self.excluded.join(facts, on="row", maintain_order="left")
+
+    def columns(self) -> pl.DataFrame:
+        """Each column's type, its share of gaps, and its use."""
+        uses = dict.fromkeys(self.layout.features, "attribute")
+        uses |= {name: f"left out: {reason}" for name, reason in self.ignored.items()}
+        uses |= {header: role.replace("_", " ") for role, header in self._roles().items() if header}
+        rows = [
+            (column.name, _type(column), column.null_count(), uses.get(column.name, ""))
+            for column in self.table
+        ]
+        return pl.DataFrame(rows, ["column", "type", "blank", "use"], orient="row")
+
+    def _roles(self) -> dict[str, str | None]:
+        roles = asdict(self.roles)
+        roles["date"] = roles["date"] or roles["year"]
+        del roles["year"]
+        always = ("price", "area", "date", "latitude", "longitude", "id")
+        return {role: header for role, header in roles.items() if header or role in always}
+
+
+def _type(column: pl.Series) -> str:
+    return "number" if column.dtype.is_numeric() else "date" if column.dtype == pl.Date else "text"
+
+
+def _tally(log: pl.DataFrame, *keys: str) -> pl.DataFrame:
+    counts = log.group_by(keys, maintain_order=True).len("rows")
+    return counts.sort("rows", descending=True, maintain_order=True)
+
+
+def _examples(log: pl.DataFrame, *keys: str) -> pl.DataFrame:
+    first = pl.col("row").head(4).cast(pl.String).str.join(", ").alias("first rows")
+    return log.group_by(keys, maintain_order=True).agg(pl.len().alias("rows"), first)

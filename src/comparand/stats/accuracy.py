@@ -1,0 +1,42 @@
+"""One set of accuracy measures, for every study."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from comparand.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """All but `n` are percentages."""
+
+    n: int
+    mdape: float
+    """The median absolute error, as a share of the price."""
+    ppe5: float
+    ppe10: float
+    ppe20: float
+    bias: float
+    """The median of value over price, less one."""
+    coverage: float
+
+    @classmethod
+    def of(cls, values: Floats, prices: Floats, low: Floats, high: Floats) -> "Accuracy":
+        errors = values / prices - 1
+        ppe5, ppe10, ppe20 = (100 * float(np.mean(np.abs(errors) <= x)) for x in (0.05, 0.1, 0.2))
+        return cls(
+            len(values),
+            100 * float(np.median(np.abs(errors))),
+            ppe5,
+            ppe10,
+            ppe20,
+            100 * float(np.median(errors)),
+            100 * float(np.mean((low <= prices) & (prices <= high))),
+        )
+
+    def sentence(self, level: float = 0.9) -> str:
+        return (
+            f"the median error is {self.mdape:.1f}%, {self.ppe10:.0f}% of values are within 10% of "
+            f"the price, and the {100 * level:g}% range holds {self.coverage:.0f}% of prices."
+        )

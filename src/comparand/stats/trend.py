@@ -1,0 +1,74 @@
+"""A prior for the path of a log price level: a random walk, a slope that fades, and seasons.
+
+The same prior smooths the level where there are sales and projects it where there are none.
+Times are in years.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, optimize
+
+from comparand.arrays import Floats
+from comparand.stats.least_squares import CrossProducts
+
+DRIFT = 0.04
+"""The spread of long-run growth rates between markets, per year."""
+# Each market's parameters are drawn towards these, which matters when its history is short.
+USUAL = np.log([0.015, 0.05, 1.5, 0.008])
+LOG_SPREAD = np.array([0.7, 0.5, 0.5, 0.8])
+
+
+@dataclass(frozen=True)
+class Trend:
+    walk: float
+    """The standard deviation of a year's random steps."""
+    slope: float
+    """The standard deviation of the passing growth rate."""
+    memory: float
+    """The years over which that rate fades."""
+    season: float
+
+    @classmethod
+    def usual(cls) -> "Trend":
+        return cls(*np.exp(USUAL))
+
+    @classmethod
+    def fit(cls, times: Floats, evidence: CrossProducts) -> "Trend":
+        """The likeliest prior, given the level's cross-products in units of the noise variance."""
+
+        def loss(logs: Floats) -> float:
+            root = np.linalg.cholesky(cls(*np.exp(logs)).covariance(times, times))
+            factor = np.linalg.cholesky(np.eye(len(times)) + root.T @ evidence.xx @ root)
+            fit = linalg.solve_triangular(factor, root.T @ evidence.xy, lower=True)
+            surprise = (((logs - USUAL) / LOG_SPREAD) ** 2).sum()
+            return float(np.log(np.diag(factor)).sum() + (surprise - fit @ fit) / 2)
+
+        bounds = list(zip(USUAL - 4 * LOG_SPREAD, USUAL + 4 * LOG_SPREAD, strict=True))
+        options = {"eps": 1e-4, "maxiter": 25}
+        return cls(*np.exp(optimize.minimize(loss, USUAL, bounds=bounds, options=options).x))
+
+    def covariance(self, times: Floats, known: Floats) -> Floats:
+        """Between the levels at `times` and at `known`; the path starts a year before `known`."""
+        s, t = times[:, None] - known[0] + 1, known[None, :] - known[0] + 1
+        return np.asarray(
+            (self._change(np.abs(s)) + self._change(t) - self._change(np.abs(s - t))) / 2
+        )
+
+    def _change(self, span: Floats) -> Floats:
+        """The variance of the change in the level over a span of time."""
+        fading = span / self.memory
+        cycle = np.exp(-2 * np.sin(np.pi * span) ** 2 - span / 30)
+        return np.asarray(
+            self.walk**2 * span
+            + 2 * (self.slope * self.memory) ** 2 * (fading + np.expm1(-fading))
+            + (DRIFT * span) ** 2
+            + 2 * self.season**2 * (1 - cycle)
+        )
+
+    def project(self, known: Floats, times: Floats) -> tuple[Floats, Floats]:
+        """A matrix that carries the levels at `known` to `times`, and the variance that it leaves."""
+        mixed = self.covariance(times, known)
+        carry = linalg.solve(self.covariance(known, known), mixed.T, assume_a="pos").T
+        variance = self._change(np.abs(times - known[0] + 1)) - (carry * mixed).sum(axis=1)
+        return carry, np.maximum(variance, 0)

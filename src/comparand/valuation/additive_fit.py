@@ -1,0 +1,167 @@
+"""Fitting the additive model by robust, penalised least squares."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import linalg, sparse
+
+from comparand.arrays import Floats, Ints
+from comparand.compute import in_parallel
+from comparand.stats.least_squares import CrossProducts
+from comparand.stats.neighbours import split_order
+from comparand.stats.trend import Trend
+from comparand.valuation.additive import Additive, Curve, locate
+from comparand.valuation.encoding import CLIP, Encoded
+
+MONTH = 1 / 12
+MOST_PERIODS = 240
+PROJECTED_YEARS = 10
+MOST_LEVELS = 1200
+MOST_LEVELS_EACH = 200
+"""Dummies across all categories, and for one. Rarer levels are left to the comparables."""
+CELL_SIZE = 20
+# Prior standard deviations, in log price.
+SLOPE, BEND, LEVEL, CELL = 0.1, 0.025, 0.05, 0.3
+
+
+@dataclass(frozen=True)
+class _Design:
+    matrix: Any
+    precision: Floats
+    """The coefficients' prior precision; zero for the price level, whose prior is learned."""
+    edges: Ints
+    """Where each block of columns starts: the curves, the gaps, each category, the level."""
+    cells: Ints
+
+    def products(self, prices: Floats, weights: Floats, rows: Ints, noise: float) -> CrossProducts:
+        """The cross-products of some rows, with the cells' random effects integrated out."""
+        matrix, prices, weights = self.matrix[rows], prices[rows], weights[rows]
+        members = sparse.csr_array(
+            (weights, (self.cells[rows], np.arange(len(rows)))), (self.cells.max() + 1, len(rows))
+        )
+        shrink = 1 / (members.sum(axis=1) + (noise / CELL) ** 2)
+        between = CrossProducts.of(members @ matrix, members @ prices, shrink)
+        return CrossProducts.of(matrix, prices, weights) - between
+
+    def within(self, values: Floats, weights: Floats, noise: float) -> Floats:
+        """Each value less its cell's level."""
+        totals = np.bincount(self.cells, weights * values)
+        levels = totals / (np.bincount(self.cells, weights) + (noise / CELL) ** 2)
+        return np.asarray(values - levels[self.cells])
+
+
+def fit_additive(sales: Encoded, prices: Floats, folds: Ints) -> Additive:
+    """`prices` are log prices about their median."""
+    knots = [_knots(column) for column in sales.numbers.T]
+    periods = _periods(sales.years)
+    design = _design(sales, knots, periods)
+    level = np.arange(design.edges[-2], design.edges[-1])
+    everyone = np.arange(len(sales))
+
+    precision = design.precision.copy()
+    trend = Trend.usual()
+    precision[np.ix_(level, level)] = linalg.inv(trend.covariance(periods, periods))
+    weights, noise = np.ones(len(sales)), 0.15
+    for _ in range(3):
+        products = design.products(prices, weights, everyone, noise)
+        pilot = products.solve(precision * noise**2)
+        residuals = design.within(prices - design.matrix @ pilot, weights, noise)
+        noise = max(1.4826 * float(np.median(np.abs(residuals))), 0.01)
+        weights = 1 / (1 + (residuals / (3.0 * noise)) ** 2)
+    evidence = products.profile(level, design.precision * noise**2)
+    trend = Trend.fit(periods, evidence.scaled(1 / (1.2 * noise) ** 2))
+    precision[np.ix_(level, level)] = linalg.inv(trend.covariance(periods, periods))
+
+    def without(fold: int) -> Floats:
+        rows = np.flatnonzero(folds != fold)
+        return design.products(prices, weights, rows, noise).solve(precision * noise**2)
+
+    by_fold = np.array(in_parallel(without, range(folds.max() + 1)))
+    coefficients = np.vstack([by_fold, by_fold.mean(axis=0)])
+    *parts, levels = np.split(coefficients, design.edges[1:-1], axis=1)
+    curves = tuple(map(Curve, knots, parts))
+    index, variance = _index(trend, periods, levels, sales.years)
+    gaps, *categories = parts[len(knots) :]
+    width = len(knots) + len(categories)
+    additive = Additive(curves, gaps, tuple(categories), index, variance, np.eye(width))
+    effects = additive.effects(sales, np.full(len(sales), -1))
+    for effect in effects.T:
+        effect[:] = design.within(effect - effect.mean(), weights, noise)
+    return replace(additive, covariance=(effects.T @ effects).astype(float) / len(sales))
+
+
+def _knots(scores: Floats) -> Floats:
+    """Quantiles, with a knot at each end of the scale so that the slope carries on outwards."""
+    count = int(np.clip(len(scores) ** (1 / 3) / 1.5, 2, 16))
+    inner = np.quantile(scores, np.linspace(0.002, 0.998, count), method="nearest")
+    knots = np.unique(np.r_[-CLIP - 0.5, inner, CLIP + 0.5])
+    return np.asarray(knots[np.r_[True, np.diff(knots) > 0.05]])
+
+
+def _periods(years: Floats) -> Floats:
+    """Month steps back from the last sale, but only those with a sale beside them."""
+    step = MONTH
+    while True:
+        back = (years.max() - years) / step
+        steps = np.unique(np.r_[0, 1, np.floor(back), np.ceil(back)])
+        if len(steps) <= MOST_PERIODS:
+            return np.asarray(years.max() - step * steps[::-1])
+        step += MONTH
+
+
+def _design(sales: Encoded, knots: list[Floats], periods: Floats) -> _Design:
+    count = len(sales)
+    blocks, priors = [], []
+    for scores, points in zip(sales.numbers.T, knots, strict=True):
+        blocks.append(_hats(points, scores))
+        slopes = np.diff(np.eye(len(points)), axis=0) / np.diff(points)[:, None]
+        bends = np.diff(slopes, axis=0) / BEND
+        priors.append(bends.T @ bends + slopes.T @ slopes / len(slopes) / SLOPE**2 + 0.1)
+    blocks.append(sparse.csr_array(sales.gaps, dtype=float))
+    priors.append(np.eye(sales.gaps.shape[1]) / LEVEL**2)
+    for codes, common in zip(sales.codes.T, _common_levels(sales.codes), strict=True):
+        entries = (np.ones(count), np.minimum(codes, common), np.arange(count + 1))
+        blocks.append(sparse.csr_array(entries, (count, common + 1)))
+        priors.append(np.eye(common + 1) / LEVEL**2)
+    blocks.append(_hats(periods, sales.years))
+    priors.append(np.zeros((len(periods), len(periods))))
+
+    cells = np.zeros(count, np.intp)
+    if sales.position.any():
+        order, edges = split_order(sales.position, CELL_SIZE)
+        cells[order] = np.repeat(np.arange(1, len(edges)), np.diff(edges))
+        cells[~sales.placed] = 0
+    elif sales.codes.max(initial=0) > MOST_LEVELS_EACH:
+        cells[:] = sales.codes[:, sales.codes.max(axis=0).argmax()]
+    starts = np.cumsum([0] + [block.shape[1] for block in blocks])
+    return _Design(sparse.hstack(blocks, format="csr"), linalg.block_diag(*priors), starts, cells)
+
+
+def _hats(knots: Floats, x: Floats) -> Any:
+    left, share = locate(knots, x)
+    values, columns = np.column_stack([1 - share, share]), np.column_stack([left, left + 1])
+    entries = (values.ravel(), columns.ravel(), np.arange(0, 2 * len(x) + 1, 2, dtype=np.int32))
+    matrix = sparse.csr_array(entries, (len(x), len(knots)))
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def _common_levels(codes: Ints) -> list[int]:
+    """How many of each category's levels get a dummy."""
+    counts = [np.bincount(column) for column in codes.T]
+    most = min(MOST_LEVELS_EACH, MOST_LEVELS // max(len(counts), 1))
+    return [int((count[:most] >= 3).sum()) for count in counts]
+
+
+def _index(trend: Trend, periods: Floats, levels: Floats, years: Floats) -> tuple[Curve, Curve]:
+    if years.min() == years.max():
+        flat = np.repeat(levels[:, -1:], 2, axis=1)
+        return Curve(periods, flat), Curve(periods, np.zeros((1, 2)))
+    ahead = periods[-1] + MONTH * np.arange(1, 12 * PROJECTED_YEARS + 1)
+    carry, variance = trend.project(periods, ahead)
+    index = Curve(np.r_[periods, ahead], np.hstack([levels, levels @ carry.T]))
+    # Before the first sale the level is held flat, and is as uncertain as after the last.
+    variance = np.maximum.accumulate(variance)
+    times = np.r_[periods[0] + periods[-1] - ahead[::-1], periods[[0, -1]], ahead]
+    return index, Curve(times, np.r_[variance[::-1], 0, 0, variance][None])

@@ -1,0 +1,146 @@
+"""Training the correction and the scale of its errors."""
+
+from dataclasses import dataclass, replace
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from comparand import progress
+from comparand.arrays import Floats, Ints
+from comparand.compute import blocks, cores, in_parallel
+from comparand.errors import ComparandError
+from comparand.stats import network
+from comparand.stats.trees import Trees
+from comparand.valuation.correction import Correction
+from comparand.valuation.folds import FOLDS, by_variant
+
+CHUNK = 4096
+MOST_SCALE_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Effort:
+    kernel_steps: int
+    networks: int
+    """Per fold."""
+    hidden: tuple[int, ...]
+    epochs: int
+    rounds: int
+
+
+EFFORTS = {
+    "normal": Effort(210, 1, (64, 32), 12, 100),
+    "best": Effort(900, 4, (96, 48), 20, 250),
+}
+
+
+def fit_correction(
+    features: Floats, deviations: Floats, misses: Floats, folds: Ints, effort: Effort, seed: int
+) -> tuple[Correction, Floats, Floats]:
+    """Also returns each row's held-out change and scale. `features` is overwritten."""
+    count, parts = len(misses), blocks(len(misses), CHUNK)
+    scaler = network.Scaler.fit(features)
+    for part in parts:
+        features[part] = scaler(features[part])
+    unit = float(np.mean(deviations))
+    # A large market needs fewer passes to see as many sales.
+    epochs = round(effort.epochs * min(1, max(0.4, (40_000 / count) ** 0.5)))
+
+    def train(place: int) -> network.Network:
+        chosen, random = (
+            np.flatnonzero(folds != place % FOLDS),
+            np.random.default_rng([seed, place]),
+        )
+        task = features, misses / unit, deviations / unit
+        return network.train(*task, chosen, effort.hidden, epochs, random)
+
+    progress.report("Training the correction", 0)
+    correction = Correction(
+        scaler, tuple(in_parallel(train, range(FOLDS * effort.networks))), (), ()
+    )
+    rows, change = np.empty((count, features.shape[1] + 3), np.float32), np.empty(count)
+
+    def smooth(part: slice) -> None:
+        rows[part], change[part] = correction.smooth(features[part], deviations[part], folds[part])
+
+    in_parallel(smooth, parts)
+    progress.report("Boosting the correction", 0.4)
+    boosters = _boost(
+        rows,
+        misses - change,
+        folds,
+        effort.rounds,
+        seed,
+        objective="huber",
+        boost_from_average=False,
+        alpha=0.7 * unit,
+        # Gentler in a small market, where trees mostly fit noise and so are least steady.
+        learning_rate=0.25 / effort.rounds**0.5 * float(np.clip(count / 10_000, 0.01, 1)),
+        num_leaves=16 if count < 50_000 else 32,
+        min_data_in_leaf=30,
+    )
+    models = [trees.predict for trees in boosters]
+    change += np.concatenate(in_parallel(lambda p: by_variant(models, rows[p], folds[p]), parts))
+
+    progress.report("Calibrating the ranges", 0.85)
+    sample = np.random.default_rng(seed).permutation(count)[:MOST_SCALE_ROWS]
+    sizes = np.clip(np.abs(misses - change) / deviations, 0.02, 6)
+    task = rows[sample], sizes[sample], folds[sample]
+    settings = {
+        "objective": "gamma",
+        "learning_rate": 0.1,
+        "num_leaves": 10,
+        "min_data_in_leaf": 100,
+    }
+    correction = replace(
+        correction, boosters=boosters, scale_boosters=_boost(*task, 40, seed, **settings)
+    )
+    scales = in_parallel(lambda p: correction.scales(rows[p], deviations[p], folds[p]), parts)
+    return correction, change, np.concatenate(scales)
+
+
+def _boost(
+    rows: Floats, targets: Floats, folds: Ints, rounds: int, seed: int, **settings: Any
+) -> tuple[Trees, ...]:
+    """One booster per fold, trained on the rows of the other folds."""
+    lightgbm, depth = _lightgbm(), 5
+    parameters = {
+        "max_depth": depth,
+        "extra_trees": True,
+        "feature_fraction": 0.4,
+        "lambda_l2": 30,
+        "max_bin": 63,
+        "bin_construct_sample_cnt": 20_000,
+        "feature_pre_filter": False,
+        "use_missing": False,
+        "deterministic": True,
+        "force_col_wise": True,
+        "num_threads": max(1, cores() // FOLDS),
+        "verbosity": -1,
+        **settings,
+    }
+    binned = lightgbm.Dataset(rows, targets, params=parameters).construct()
+    subsets = [binned.subset(np.flatnonzero(folds != fold)).construct() for fold in range(FOLDS)]
+
+    def train(fold: int) -> Trees:
+        seeds = dict.fromkeys(
+            ("extra_seed", "feature_fraction_seed"), (seed * FOLDS + fold) % 2**30
+        )
+        booster = lightgbm.train(
+            parameters | seeds, subsets[fold], rounds, keep_training_booster=True
+        )
+        return Trees.from_lightgbm(booster.model_to_string(), depth)
+
+    return tuple(in_parallel(train, range(FOLDS)))
+
+
+def _lightgbm() -> ModuleType:
+    try:
+        import lightgbm
+    except OSError as error:
+        raise ComparandError(
+            "LightGBM needs the system's OpenMP library. Install it with 'apt install libgomp1', "
+            f"'dnf install libgomp' or 'brew install libomp'. ({error})"
+        ) from None
+    return lightgbm

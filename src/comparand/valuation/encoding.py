@@ -1,0 +1,202 @@
+"""Homes as arrays. Nothing here looks at a price."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from comparand import geo
+from comparand.arrays import Flags, Floats, Ints
+from comparand.reading.columns import label_keys
+from comparand.sales import Homes
+
+UNSEEN = -1
+SKEWED = 1.0
+"""A positive column more skewed than this is logged."""
+CLIP = 6.0
+"""Standard scores are held within this, so that one typing error cannot steer a fit."""
+
+
+@dataclass(frozen=True)
+class Encoded:
+    numbers: Floats
+    """Standard scores, with each gap filled from the home's other numbers."""
+    gaps: Flags
+    codes: Ints
+    """Each category's level; a blank is a level like any other."""
+    position: Floats
+    """Kilometres east and north. All zero when the sales had no coordinates."""
+    position_error: Floats
+    """In kilometres: zero for given coordinates, infinite for a home that could not be placed."""
+    years: Floats
+
+    def __len__(self) -> int:
+        return len(self.years)
+
+    def __getitem__(self, rows: slice | Ints) -> "Encoded":
+        return Encoded(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @property
+    def placed(self) -> Flags:
+        return np.isfinite(self.position_error)
+
+
+@dataclass(frozen=True)
+class Number:
+    name: str
+    shift: float | None
+    """Added before taking logs; None for a column that is not logged."""
+    mean: float
+    deviation: float
+    low: float
+    high: float
+    gap_share: float
+
+    @classmethod
+    def fit(cls, column: pl.Series, is_area: bool) -> "Number":
+        known = column.drop_nulls().to_numpy()
+        low, high = float(known.min()), float(known.max())
+        shift = None
+        if 0 <= low < high and (is_area or (column.skew() or 0) > SKEWED):
+            shift = 0.0 if low > 0 else float(np.quantile(known[known > 0], 0.25))
+            known = np.log(known + shift)
+        known = np.clip(known, *_fences(known))
+        gap_share = column.null_count() / len(column)
+        mean, deviation = float(known.mean()), float(known.std()) or 1.0
+        return cls(column.name, shift, mean, deviation, low, high, gap_share)
+
+    def scores(self, values: Floats) -> Floats:
+        if self.shift is not None:
+            values = np.log(np.maximum(values + self.shift, 1e-12))
+        return np.asarray(np.clip((values - self.mean) / self.deviation, -CLIP, CLIP))
+
+
+def _fences(values: Floats) -> tuple[float, float]:
+    low, high = np.quantile(values, [0.02, 0.98])
+    reach = 2 * (high - low) or np.inf
+    return low - reach, high + reach
+
+
+@dataclass(frozen=True)
+class Category:
+    name: str
+    levels: tuple[str, ...]
+    """From the commonest down; a blank is the empty string."""
+    places: Floats
+    """Per level: east, north and the spread of its homes about there. Infinite where unknown."""
+
+    @classmethod
+    def fit(cls, column: pl.Series, position: Floats) -> "Category":
+        frame = pl.DataFrame(position, ["east", "north"], orient="row", nan_to_null=True)
+        east, north = pl.col("east"), pl.col("north")
+        scatter = ((east - east.median()).pow(2) + (north - north.median()).pow(2)).sum()
+        levels = (
+            frame.group_by(level=column.fill_null(""))
+            .agg(pl.len(), east.median(), north.median(), scatter=scatter, placed=east.count())
+            .sort("len", "level", descending=[True, False])
+        )
+        scatters, placed = levels["scatter"].to_numpy(), levels["placed"].to_numpy().astype(int)
+        spare = np.maximum(placed - 1, 0)
+        # A level seen once or twice borrows the spread that is usual for this column.
+        usual = scatters.sum() / spare.sum() if spare.any() else np.inf
+        spread = np.where(placed > 0, np.sqrt((scatters + usual) / (spare + 1)), np.inf)
+        centres = levels.select(east, north).fill_null(0).to_numpy()
+        return cls(column.name, tuple(levels["level"]), np.column_stack([centres, spread]))
+
+    def codes(self, column: pl.Series) -> Ints:
+        labels = column.fill_null("")
+        distinct = labels.unique()
+        codes = [self._codes.get(key, UNSEEN) for key in label_keys(distinct)]
+        return labels.replace_strict(distinct, codes, return_dtype=pl.Int32).to_numpy()
+
+    @cached_property
+    def _codes(self) -> dict[str | None, int]:
+        keys = label_keys(pl.Series(self.levels, dtype=pl.String))
+        return {key: code for code, key in reversed(list(enumerate(keys)))}
+
+
+@dataclass(frozen=True)
+class Encoder:
+    numbers: tuple[Number, ...]
+    categories: tuple[Category, ...]
+    precision: Floats
+    """The inverse correlation matrix of the numbers, from which gaps are filled."""
+    origin: tuple[float, float] | None
+    extent: float
+    """The typical distance of a sale from the origin, in kilometres."""
+
+    @classmethod
+    def fit(cls, sales: Homes) -> "Encoder":
+        latitude, longitude = sales.numbers("latitude"), sales.numbers("longitude")
+        origin, extent = None, 1.0
+        position = np.full((len(sales), 2), np.nan)
+        if sales.facts["latitude"].n_unique() > 2:
+            origin = geo.middle(latitude, longitude)
+            position = geo.plane_km(latitude, longitude, origin)
+            extent = max(float(np.nanquantile(np.hypot(*position.T), 0.7)), 0.05)
+        varied = [column for column in sales.attributes if column.n_unique() > 1]
+        numbers = tuple(
+            Number.fit(column, column.name == sales.roles.area)
+            for column in varied
+            if column.dtype.is_numeric()
+        )
+        categories = tuple(Category.fit(c, position) for c in varied if not c.dtype.is_numeric())
+        return cls(numbers, categories, _precision(_scores(numbers, sales)), origin, extent)
+
+    @property
+    def names(self) -> list[str]:
+        """The numbers, then the categories: the order of every per-attribute array."""
+        return [n.name for n in self.numbers] + [c.name for c in self.categories]
+
+    def encode(self, homes: Homes, years: Floats) -> Encoded:
+        numbers = _scores(self.numbers, homes)
+        gaps = np.isnan(numbers)
+        self._fill(numbers, gaps)
+        codes = np.empty((len(homes), len(self.categories)), np.int32)
+        for index, category in enumerate(self.categories):
+            codes[:, index] = category.codes(homes.table[category.name])
+        return Encoded(numbers.astype(np.float32), gaps, codes, *self._place(homes, codes), years)
+
+    def _fill(self, numbers: Floats, gaps: Flags) -> None:
+        rows = np.flatnonzero(gaps.any(axis=1))
+        if not len(rows):
+            return
+        numbers[gaps] = 0
+        rows = rows[np.lexsort(np.packbits(gaps[rows], axis=1).T)]
+        changes = 1 + np.flatnonzero((gaps[rows[1:]] != gaps[rows[:-1]]).any(axis=1))
+        for alike in np.split(rows, changes):
+            lost = np.flatnonzero(gaps[alike[0]])
+            slopes = np.linalg.solve(self.precision[np.ix_(lost, lost)], self.precision[lost])
+            numbers[np.ix_(alike, lost)] = np.clip(-numbers[alike] @ slopes.T, -CLIP, CLIP)
+
+    def _place(self, homes: Homes, codes: Ints) -> tuple[Floats, Floats]:
+        """A home without coordinates stands with the tightest of its categories, such as its street."""
+        if self.origin is None:
+            return np.zeros((len(homes), 2), np.float32), np.zeros(len(homes), np.float32)
+        position = geo.plane_km(homes.numbers("latitude"), homes.numbers("longitude"), self.origin)
+        lost = np.flatnonzero(np.isnan(position).any(axis=1))
+        error = np.zeros(len(homes))
+        position[lost], error[lost] = 0, np.inf
+        for category, levels in zip(self.categories, codes[lost].T, strict=True):
+            places = category.places[levels]
+            tighter = (levels != UNSEEN) & (places[:, 2] < np.minimum(error[lost], self.extent / 2))
+            position[lost[tighter]] = places[tighter, :2]
+            error[lost[tighter]] = np.maximum(places[tighter, 2], 1e-3)
+        return position.astype(np.float32), error.astype(np.float32)
+
+
+def _scores(numbers: tuple[Number, ...], homes: Homes) -> Floats:
+    scores = np.empty((len(homes), len(numbers)))
+    for index, number in enumerate(numbers):
+        scores[:, index] = number.scores(homes.table[number.name].to_numpy())
+    return scores
+
+
+def _precision(scores: Floats) -> Floats:
+    sample = scores[:: 1 + len(scores) // 100_000]
+    known, filled = (~np.isnan(sample)).astype(float), np.nan_to_num(sample)
+    correlation = filled.T @ filled / (known.T @ known + 10)
+    # Correlations taken pair by pair need not make a valid matrix.
+    roots, axes = np.linalg.eigh(correlation)
+    return np.asarray((axes / np.maximum(roots, 0.03)) @ axes.T)

@@ -1,0 +1,118 @@
+"""From encoded homes to log values. Fitting and valuing both go through these steps."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from comparand.arrays import Flags, Floats, Ints
+from comparand.valuation import signals
+from comparand.valuation.additive import Additive
+from comparand.valuation.comparables import Comparables, Match
+from comparand.valuation.correction import Correction
+from comparand.valuation.encoding import Encoded
+from comparand.valuation.folds import ALL_FOLDS, FOLDS
+from comparand.valuation.likeness import TIME, Points
+
+
+@dataclass(frozen=True)
+class Draft:
+    """The value from the comparables alone, and what its correction is judged from."""
+
+    values: Floats
+    deviations: Floats
+    features: Floats
+
+
+@dataclass(frozen=True)
+class Drafter:
+    additive: Additive
+    comparables: Comparables
+    residuals: Floats
+    """Of the additive model, with a row per variant."""
+    levels: Floats
+    """Log prices less the index."""
+
+    def __post_init__(self) -> None:
+        count = len(self.comparables.noise)
+        if (self.residuals.shape, self.levels.shape) != ((FOLDS + 1, count), (count,)):
+            raise ValueError("the residuals do not fit the sales")
+
+    @cached_property
+    def _level_effects(self) -> Floats:
+        """By variant, compared category and level, each table padded with its rare levels' effect."""
+        tables = [self.additive.level_effects[k] for k in self.comparables.likeness.categories]
+        width = max((table.shape[1] for table in tables), default=1)
+        padded = np.empty((FOLDS + 1, len(tables), width), np.float32)
+        for place, table in enumerate(tables):
+            padded[:, place] = np.pad(table, ((0, 0), (0, width - table.shape[1])), "edge")
+        return padded
+
+    def points(self, homes: Encoded, parcels: Ints) -> Points:
+        worth = self.additive.worth(homes, np.full(len(homes), ALL_FOLDS))
+        return self.comparables.likeness.points(homes, worth, parcels)
+
+    def draft(self, homes: Encoded, points: Points, variants: Ints, match: Match) -> Draft:
+        additive, likeness = self.additive, self.comparables.likeness
+        worth = additive.worth(homes, variants)
+        compared = len(likeness.numbers) + len(likeness.categories)
+        summary = np.zeros((len(homes), signals.FIRST_ATTRIBUTE + 2 * compared), np.float32)
+        signals.summarise(
+            self.comparables.search.channels,
+            self.residuals,
+            self.levels,
+            len(likeness.numbers),
+            self._level_effects,
+            points.channels,
+            np.clip(variants, 0, ALL_FOLDS).astype(np.int32),
+            match.neighbours,
+            match.weights,
+            match.variances,
+            summary,
+        )
+        level = worth + summary[:, signals.LOCAL]
+        deviations = np.sqrt(match.variances)
+        unknown = np.einsum("ij,j->i", homes.gaps, additive.importance[: homes.gaps.shape[1]])
+        # The points' own worth is left out: it comes from all folds, so it has seen the price.
+        columns = [
+            level,
+            worth,
+            summary[:, signals.LEVEL] - level,
+            summary[:, signals.NEAR_LEVEL] - level,
+        ]
+        columns += [np.log(deviations), unknown, np.log1p(np.minimum(homes.position_error, 50))]
+        columns += [points.channels[:, TIME], *homes.position.T]
+        features = np.hstack([summary, np.column_stack(columns)], dtype=np.float32)
+        return Draft(level + additive.index.at(homes.years, variants), deviations, features)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    values: Floats
+    """Log prices, about the sales' median."""
+    scales: Floats
+    """Of the error, before the ranges are calibrated."""
+    distances: Floats
+    """To the nearest sale, in kilometres."""
+    match: Match
+
+
+@dataclass(frozen=True)
+class Engine:
+    drafter: Drafter
+    correction: Correction
+
+    def estimate(
+        self,
+        homes: Encoded,
+        parcels: Ints,
+        variants: Ints,
+        own: Ints | None = None,
+        usable: Flags | None = None,
+    ) -> Estimate:
+        points = self.drafter.points(homes, parcels)
+        match = self.drafter.comparables.match(points, own, usable)
+        draft = self.drafter.draft(homes, points, variants, match)
+        change, scales = self.correction.apply(draft.features, draft.deviations, variants)
+        distances = np.exp(draft.features[:, signals.DISTANCE])
+        return Estimate(draft.values + change, scales, distances, match)

@@ -1,0 +1,141 @@
+"""What a user should know about each value, and when there should be none."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from comparand.arrays import Flags, Floats
+from comparand.results import figure
+from comparand.sales import Homes
+from comparand.valuation.encoding import CLIP, UNSEEN, Encoded, Encoder
+
+LEANED_ON = 0.02
+"""An attribute is named when its absence moves a typical value by more than this share."""
+ODD_SIZE, WRONG_SIZE = 1.2, 3.0
+FURTHEST_YEARS = 10
+RARELY = 0.02
+"""The boosters know the cost of a gap only if at least this share of the sales had it."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The ground that the sales cover."""
+
+    first_year: float
+    last_year: float
+    has_dates: bool
+    far_km: float
+    unplaced_share: float
+    place_variance: float
+    """Of log price between homes that differ only in place."""
+
+
+class Remarks:
+    """Notes on some homes, which of them get no value, and the variance that their gaps add."""
+
+    def __init__(self, count: int) -> None:
+        self.texts: list[pl.Expr] = []
+        self.refusals: list[pl.Expr] = []
+        self.variance = np.zeros(count)
+
+    def note(self, rows: Flags, text: str | pl.Series) -> None:
+        if rows.any():
+            self.texts.append(pl.when(pl.Series(rows)).then(pl.lit(text)))
+
+    def refuse(self, rows: Flags, text: str | pl.Series) -> None:
+        if rows.any():
+            self.refusals.append(pl.when(pl.Series(rows)).then(pl.lit(text)))
+
+    def frame(self) -> pl.DataFrame:
+        """`note`, and whether the home is `refused`."""
+        nothing = pl.repeat(None, len(self.variance), dtype=pl.String)
+        refusal = pl.coalesce(nothing, *self.refusals)
+        notes = pl.concat_str(nothing, *self.texts, separator="; ", ignore_nulls=True)
+        return pl.select(
+            note=refusal.fill_null(notes.replace("", None)), refused=refusal.is_not_null()
+        )
+
+
+def remark(
+    homes: Homes,
+    encoded: Encoded,
+    distances: Floats,
+    encoder: Encoder,
+    covariance: Floats,
+    limits: Limits,
+) -> Remarks:
+    remarks = Remarks(len(homes))
+    remarks.refuse(homes.facts["refusal"].is_not_null().to_numpy(), homes.facts["refusal"])
+    _on_attributes(remarks, homes, encoded, encoder, covariance)
+    if encoder.origin is not None:
+        _on_place(remarks, encoded, distances, limits)
+    if limits.has_dates:
+        beyond = np.maximum(encoded.years - limits.last_year, limits.first_year - encoded.years)
+        remarks.refuse(beyond > FURTHEST_YEARS, f"over {FURTHEST_YEARS} years from the sales")
+        remarks.note(encoded.years > limits.last_year + 2, "over two years after the last sale")
+        remarks.note(encoded.years < limits.first_year - 0.25, "before the first sale")
+    return remarks
+
+
+def _on_attributes(
+    remarks: Remarks, homes: Homes, encoded: Encoded, encoder: Encoder, covariance: Floats
+) -> None:
+    count = len(encoder.numbers)
+    matters = np.sqrt(np.diag(covariance)) > LEANED_ON
+    unknown = np.hstack([encoded.gaps, encoded.codes == UNSEEN])
+    blank = np.ones(len(homes), bool)
+    repaired = homes.repairs.filter(pl.col("row").is_in(homes.facts["row"].implode()))
+    for column, name in enumerate(encoder.names):
+        values = homes.table[name]
+        is_null = values.is_null().to_numpy()
+        blank &= is_null
+        spoilt = np.zeros(len(homes), bool)
+        if name in repaired["column"]:
+            listed = repaired.filter(pl.col("column") == name)["row"]
+            spoilt = homes.facts["row"].is_in(listed.implode()).to_numpy()
+            remarks.note(spoilt, f"{name} is not usable")
+        if matters[column] or name == homes.roles.area:
+            remarks.note(unknown[:, column] & is_null & ~spoilt, f"no {name}")
+        if column >= count:
+            if (new := unknown[:, column] & ~is_null).any():
+                remarks.note(new, f"no sale has {name} " + values)
+            continue
+        number, given = encoder.numbers[column], values.to_numpy()
+        span = f"the sales' {figure(number.low)} to {figure(number.high)}"
+        if name == homes.roles.area and number.low > 0:
+            excess = np.fmax(np.fmax(given / number.high, number.low / np.maximum(given, 1e-9)), 1)
+            remarks.refuse(excess > WRONG_SIZE, f"{name} is far outside {span}")
+            remarks.note(excess > ODD_SIZE, f"{name} is outside {span}")
+            remarks.variance += (0.4 * np.log(excess)) ** 2
+        elif matters[column]:
+            outside = (given < number.low) | (given > number.high)
+            extreme = np.abs(encoded.numbers[:, column]) >= CLIP
+            remarks.note(outside & extreme, f"{name} is outside {span}")
+        if number.gap_share >= RARELY:
+            unknown[:, column] = False
+    rows = np.flatnonzero(unknown.any(axis=1))
+    lost = unknown[rows].astype(float)
+    remarks.variance[rows] += np.sum(lost @ covariance * lost, axis=1)
+    if encoder.names:
+        located = homes.facts["latitude"].is_not_null().to_numpy()
+        remarks.refuse(blank & ~located, "the row has nothing that the model uses")
+
+
+def _on_place(remarks: Remarks, encoded: Encoded, distances: Floats, limits: Limits) -> None:
+    error = encoded.position_error
+    remarks.note(~encoded.placed, "no coordinates")
+    remarks.note(
+        encoded.placed & (error > 0), "no coordinates, so placed by its district or street"
+    )
+    if limits.unplaced_share < RARELY:
+        remarks.variance += limits.place_variance * -np.expm1(-error / 3)
+    far = encoded.placed & (distances > limits.far_km)
+    if far.any():
+        text = (
+            pl.Series(distances).round().cast(pl.Int64).cast(pl.String)
+            + " km from the nearest sale"
+        )
+        remarks.refuse(far & (distances > max(4 * limits.far_km, 20)), text)
+        remarks.note(far, text)
+        remarks.variance += far * limits.place_variance

@@ -1,0 +1,83 @@
+"""A request for values: the homes, each one's date, and what the user should be told."""
+
+import datetime
+from dataclasses import dataclass, replace
+from typing import Any
+
+import polars as pl
+
+from comparand.layout import Layout
+from comparand.options import Reading, Terms, split_terms
+from comparand.reading import Source, dates, read_homes
+from comparand.reading.homes_file import AS_OF
+from comparand.sales import Homes
+from comparand.text import listing
+
+
+@dataclass(frozen=True)
+class Request:
+    homes: Homes
+    terms: Terms
+    dates: pl.Series
+    """Each home's date of value; null for the latest sale's."""
+    as_of: str
+    notices: tuple[str, ...]
+
+
+def make_request(
+    homes: Source | Homes,
+    options: dict[str, Any],
+    layout: Layout,
+    last: datetime.date | None,
+    major: list[str],
+) -> Request:
+    """`last` is the date of the latest sale, and `major` the attributes that the model leans on."""
+    terms, reading = split_terms(options)
+    date = None if terms.as_of is None else dates.stated(terms.as_of, "--as-of")
+    if not isinstance(homes, Homes):
+        homes = read_homes(homes, layout, Reading(**reading), terms.as_of_column)
+    elif homes.layout != layout or (terms.as_of_column and AS_OF not in homes.facts):
+        homes = _reread(homes, layout, terms.as_of_column)
+
+    when, as_of = pl.repeat(date, len(homes), dtype=pl.Date, eager=True), str(date or last)
+    if terms.as_of_column:
+        when, as_of = homes.facts[AS_OF], f"each row's {terms.as_of_column}"
+    elif terms.own_dates:
+        when, as_of = homes.facts["date"], "each one's date of sale"
+    notices = _absences(homes, major)
+    if last is None:
+        as_of = "the time of the sales"
+        if date or terms.as_of_column:
+            notices.append("The sales have no dates, so values cannot be moved to another date.")
+    else:
+        if (when < last).any():
+            notices.append(
+                f"Values before {last} are retrospective: they use later sales too. "
+                "For what was knowable then, fit with --until."
+            )
+        if (when > last).any():
+            notices.append(f"The price level is projected past the last sale, on {last}.")
+    return Request(homes, terms, when, as_of, tuple(notices))
+
+
+def _absences(homes: Homes, major: list[str]) -> list[str]:
+    major = [*major, *filter(None, (homes.roles.area, homes.roles.latitude, homes.roles.longitude))]
+    notices = []
+    if missed := [name for name in homes.absent if name in major]:
+        notices.append(
+            f"{homes.source} lacks {listing(missed)}, which the model leans on. "
+            "The values are less accurate and their ranges wider."
+        )
+    if minor := [name for name in homes.absent if name not in major]:
+        notices.append(f"{homes.source} lacks {listing(minor)}, of little weight in the model.")
+    return notices
+
+
+def _reread(homes: Homes, layout: Layout, as_of_column: str | None) -> Homes:
+    """Homes that were read on their own terms, as this model reads them."""
+    fresh = read_homes(homes.table, layout, Reading(), as_of_column)
+    facts = fresh.facts.with_columns(homes.facts["row"], homes.facts["refusal"])
+    typed = homes if homes.layout == layout else fresh
+    return replace(
+        typed, source=homes.source, paths=homes.paths, facts=facts, repairs=homes.repairs
+    )

@@ -1,0 +1,104 @@
+"""What the comparables say about a home, as features for the correction."""
+
+import numpy as np
+
+from comparand.arrays import Floats, Ints
+from comparand.compute import compiled
+from comparand.valuation.likeness import ATTRIBUTES, PARCEL, TIME
+from comparand.valuation.search import NEAREST
+
+# Gaps between residuals are in units of the comparables' own standard deviation.
+(
+    LOCAL,  # the weighted mean residual, which is the comparables' estimate
+    DISTANCE,  # log kilometres to the nearest sale
+    REACH,  # and to the last of the near ones
+    SPREAD,  # the weighted scatter of the residuals
+    TRIMMED,  # the weighted mean gap with outliers held back
+    NEAR_GAP,
+    NEAREST_GAP,
+    ALIKE_GAP,
+    FOCUS,  # the sum of the squared weights
+    FOCUS_GAP,  # the mean gap under those
+    OWN_WEIGHT,
+    OWN_GAP,
+    OWN_AGE,
+    AGE,  # the weighted years to the sales
+    LEVEL,  # the weighted mean price, less the index
+    NEAR_LEVEL,
+    FIRST_ATTRIBUTE,
+) = range(17)
+
+
+@compiled
+def summarise(
+    sales: Floats,
+    residuals: Floats,
+    levels: Floats,
+    numbers: int,
+    effects: Floats,
+    homes: Floats,
+    variants: Ints,
+    neighbours: Ints,
+    weights: Floats,
+    variances: Floats,
+    out: Floats,
+) -> None:
+    """Fill `out`, which starts at zero. From FIRST_ATTRIBUTE on come the home's
+    attributes, then each one's lead over the comparables' weighted mean.
+
+    `residuals` has a row per variant, and `effects` is indexed by variant, category and level.
+    """
+    count = numbers + effects.shape[1]
+    rare = effects.shape[2] - 1
+    for home in range(len(homes)):
+        own, table, row = residuals[variants[home]], effects[variants[home]], out[home]
+        point, found, shares = homes[home], neighbours[home], weights[home]
+        attributes, leads = row[FIRST_ATTRIBUTE:], row[FIRST_ATTRIBUTE + count :]
+        for k in range(numbers):
+            attributes[k] = leads[k] = point[ATTRIBUTES + k]
+        for k in range(len(table)):
+            level = min(int(point[ATTRIBUTES + numbers + k]), rare)
+            attributes[numbers + k] = leads[numbers + k] = table[k, level]
+        local, mass = 0.0, 1e-9
+        for slot in range(len(found)):
+            local += shares[slot] * own[max(found[slot], 0)]
+            mass += abs(shares[slot])
+        deviation = np.sqrt(variances[home])
+        near = alike = 1e-9
+        for slot in range(len(found)):
+            if found[slot] < 0:
+                continue
+            sale, weight, level_price = sales[found[slot]], shares[slot], levels[found[slot]]
+            gap = min(max((own[found[slot]] - local) / deviation, -5.0), 5.0)
+            since = min(point[TIME], 0) - sale[TIME]
+            row[SPREAD] += abs(weight) * gap * gap / mass
+            row[TRIMMED] += weight * min(max(gap, -1.0), 1.0)
+            row[LEVEL] += weight * level_price
+            row[AGE] += weight * abs(since)
+            row[FOCUS] += weight * weight
+            row[FOCUS_GAP] += weight * weight * gap
+            for k in range(numbers):
+                leads[k] -= weight * sale[ATTRIBUTES + k]
+            for k in range(len(table)):
+                level = min(int(sale[ATTRIBUTES + numbers + k]), rare)
+                leads[numbers + k] -= weight * table[k, level]
+            if sale[PARCEL] == point[PARCEL]:
+                row[OWN_WEIGHT] += weight
+                row[OWN_GAP], row[OWN_AGE] = gap, point[TIME] - sale[TIME]
+            elif slot < NEAREST:
+                near += 1
+                row[NEAR_GAP] += gap
+                row[NEAREST_GAP] += gap if slot < 6 else 0
+                row[NEAR_LEVEL] += level_price
+            else:
+                alike += 1
+                row[ALIKE_GAP] += gap
+        row[LOCAL], row[SPREAD] = local, np.sqrt(row[SPREAD])
+        row[FOCUS_GAP] /= row[FOCUS] + 1e-9
+        row[NEAR_GAP] /= near
+        row[NEAR_LEVEL] /= near
+        row[ALIKE_GAP] /= alike
+        for column, slot in ((DISTANCE, 0), (REACH, NEAREST - 1)):
+            sale = sales[max(found[slot], 0)]
+            east, north = point[0] - sale[0], point[1] - sale[1]
+            row[column] = np.log(min(np.sqrt(east * east + north * north), 2e4) + 0.01)

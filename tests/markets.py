@@ -1,0 +1,71 @@
+"""A simulated market whose true values are known, and the real data that may lie beside the checkout."""
+
+import datetime
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+ROOT = Path(__file__).parents[1]
+NOISE = 0.06
+GROWTH = 0.08
+START = datetime.date(2020, 1, 1)
+
+
+def shared(name):
+    path = ROOT.parent / "shared" / "data" / name
+    if not path.exists():
+        pytest.skip(f"{name} is not redistributed with the project")
+    return path
+
+
+def simulate(count, seed=0, first_id=1000, years=4, noise=NOISE):
+    """Sales with a `truth` column: the price without its noise."""
+    random = np.random.default_rng(seed)
+    east, north = random.uniform(-5, 5, (2, count))
+    area = np.round(np.exp(random.normal(4.6, 0.35, count)), 1)
+    age = random.integers(0, 80, count)
+    kind = random.choice(["house", "terrace", "bungalow"], count, p=[0.6, 0.3, 0.1])
+    days = random.integers(0, 365 * years, count)
+    truth = np.exp(
+        8.9
+        + 0.8 * np.log(area)
+        - 0.003 * age
+        - 0.12 * (kind == "terrace")
+        + 0.25 * np.sin(east / 1.5) * np.cos(north / 2)
+        + GROWTH * days / 365.25
+    )
+    return pl.DataFrame(
+        {
+            "parcel_id": [f"P{first_id + 7 * i}" for i in range(count)],
+            "price": np.round(truth * np.exp(random.normal(0, noise, count))),
+            "sale_date": [START + datetime.timedelta(int(day)) for day in days],
+            "area": area,
+            "bedrooms": np.clip(np.round(area / 35 + random.normal(0, 0.6, count)), 1, 8),
+            "age": age,
+            "kind": kind,
+            "district": [
+                f"D{int(x + 5) // 2}{int(y + 5) // 2}" for x, y in zip(east, north, strict=True)
+            ],
+            "latitude": np.round(48 + north / 111.2, 6),
+            "longitude": np.round(11 + east / 74.4, 6),
+            "truth": truth,
+        }
+    )
+
+
+def unsold(homes):
+    return homes.drop("price", "truth")
+
+
+def error(values, truth):
+    return float(np.mean(np.abs(np.log(values["value"].to_numpy() / truth.to_numpy()))))
+
+
+def coverage(values, prices):
+    return ((values["low"] <= prices) & (prices <= values["high"])).mean()
+
+
+def width(values):
+    return (values["high"] / values["low"]).log().median()

@@ -1,0 +1,74 @@
+"""A sale never helps to value itself."""
+
+import datetime
+
+import numpy as np
+import polars as pl
+import pytest
+from markets import simulate, unsold
+
+import comparand as cp
+
+
+def tripled(sales, row, price="price"):
+    return sales.with_columns(
+        pl.col(price) * pl.when(pl.int_range(pl.len()) == row).then(3).otherwise(1)
+    )
+
+
+def own_value(sales, row):
+    return cp.fit(sales).value(sales[row], own_dates=True, own_sales=True)["value"][0]
+
+
+@pytest.mark.parametrize("row", [0, 700, 1900])
+def test_tripling_a_price_moves_its_own_value_by_under_one_percent(model, market, row):
+    before = model.value(market[row], own_dates=True)["value"][0]
+    assert own_value(tripled(market.drop("truth"), row), row) == pytest.approx(before, rel=0.01)
+
+
+def test_the_same_holds_on_real_sales():
+    sales = pl.read_csv(cp.ames())
+    after = own_value(tripled(sales, 1234, "Sale_Price"), 1234)
+    assert after == pytest.approx(own_value(sales, 1234), rel=0.01)
+
+
+def test_nor_through_a_rare_category_or_an_identical_row():
+    sales = simulate(1200).drop("truth", "parcel_id", "latitude", "longitude")
+    sales[[0, 1, 2], "kind"] = "lighthouse"
+    before, after = (pl.concat([table, table[0], table[0]]) for table in (sales, tripled(sales, 0)))
+    assert own_value(after, 0) == pytest.approx(own_value(before, 0), rel=0.015)
+
+
+@pytest.mark.parametrize("dropped", [[], ["parcel_id"], ["parcel_id", "price"]])
+def test_the_sales_file_passed_as_homes_gets_held_out_values(model, market, dropped):
+    values = model.value(market.drop(dropped), own_dates=True)
+    np.testing.assert_allclose(values["value"], model.facts["held_out_value"], rtol=1e-5)
+
+
+def test_sold_and_unsold_homes_are_valued_equally_well(model, market, homes):
+    def miss(table):
+        values = model.value(unsold(table), as_of_column="sale_date")
+        return (values["value"] / table["price"]).log().abs().mean()
+
+    assert miss(market) == pytest.approx(miss(homes), rel=0.1)
+
+
+def test_own_sales_count_only_on_request_and_show_in_the_grid():
+    first = simulate(900, years=2, noise=0.02)
+    quality = np.exp(np.random.default_rng(1).normal(0, 0.15, 900))
+    first = first.with_columns(pl.col("price") * quality).drop("truth")
+    again = first.head(400).with_columns(
+        pl.col("price") * 1.17 * np.exp(np.random.default_rng(2).normal(0, 0.02, 400)),
+        pl.col("sale_date") + datetime.timedelta(730),
+    )
+    model = cp.fit(pl.concat([first, again]))
+    rest = first.tail(500)
+
+    def miss(own_sales):
+        values = model.value(rest.drop("price"), as_of_column="sale_date", own_sales=own_sales)
+        return (values["value"] / rest["price"]).log().abs().mean()
+
+    assert miss(True) < 0.5 * miss(False)
+    assert not model.explain(rest.drop("price")).comparables["own"].any()
+    weightiest = model.explain(rest.drop("price"), own_sales=True).comparables.row(0, named=True)
+    assert (weightiest["own"], weightiest["row"]) == (True, 401)
