@@ -12,7 +12,7 @@ EXPECTED = {
     "redfin_reston_sold.csv": (350, 475_000, 9),
     "france_dvf_raw.txt": (172, None, 35),
     "france_dvf_lots.csv": (17_725, None, 16),
-    "toronto_condos.csv": (1012, 649_000, 14),
+    "toronto_condos.csv": (1012, 649_000, 18),
     "uk_price_paid_no_header.csv": (3000, 55_500, 30),
     "taiwan_sindian.xlsx": (414, None, 12),
 }

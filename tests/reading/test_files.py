@@ -31,6 +31,7 @@ VARIANTS = {
     "pipes": lambda: AMES.write_csv(separator="|", quote_style="always").encode(),
     "cp1252": lambda: TEXT.encode("cp1252"),
     "byte-order mark": lambda: TEXT.encode("utf-8-sig"),
+    "typeset minus signs": lambda: TEXT.replace(",-", ",−").encode(),
     "CRLF": lambda: TEXT.replace("\n", "\r\n").encode(),
     "CR": lambda: TEXT.replace("\n", "\r").encode(),
     "gzip": lambda: gzip.compress(TEXT.encode()),

@@ -59,7 +59,7 @@ class Typed:
         places = self.table.select((wrong & pl.col(name).is_not_null()).arg_true()).to_series()
         if len(places):
             self._record(name, places, reason)
-            self.table = self.table.with_columns(self.table[name].clone().scatter(places, None))
+            self.table = self.table.with_columns(pl.when(wrong).then(None).otherwise(name).alias(name))
 
     def repairs(self) -> pl.DataFrame:
         log = pl.concat([pl.DataFrame(schema=REPAIRS), *self.log])
@@ -86,12 +86,13 @@ class Typed:
 
     def repair_against_the_rest(self, roles: Roles) -> None:
         """Make missing the values that are impossible beside the other sales."""
+        step = 1 + len(self.table) // 50_000
         if roles.area:
-            ratio = pl.col(roles.area) / pl.col(roles.area).median()
+            ratio = pl.col(roles.area) / pl.col(roles.area).drop_nulls().gather_every(step).median()
             self.blank(roles.area, ~ratio.is_between(1 / 25, 25), "an impossible area")
         if roles.date:
             day = pl.col(roles.date).to_physical()
-            sample = day.gather_every(1 + len(self.table) // 50_000)
+            sample = day.drop_nulls().gather_every(step)
             low, high = sample.quantile(0.02, "higher"), sample.quantile(0.98, "lower")
             reach = (high - low).clip(lower_bound=3 * 365)
             placeholder = pl.col(roles.date) <= datetime.date(1900, 1, 1)
@@ -163,7 +164,8 @@ class Typed:
 
 def is_mangled(ids: pl.Series) -> pl.Series:
     """Ids such as 6.2228E+11, whose last digits a spreadsheet has dropped."""
-    return ids.str.contains(_MANGLED_ID).fill_null(False)
+    has_sign = ids.str.contains("+", literal=True).fill_null(False)
+    return has_sign & ids.str.contains(_MANGLED_ID) if has_sign.any() else has_sign
 
 
 def _in_degrees(facts: pl.DataFrame, crs: str) -> pl.DataFrame:

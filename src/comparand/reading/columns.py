@@ -1,5 +1,6 @@
 """Text to types. A type is decided for a whole column, and one bad cell costs that cell alone."""
 
+import math
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,6 +16,7 @@ from comparand.reading.files import Raw
 SAMPLE_SIZE = 2000
 READABLE_SHARE = 0.8
 _MARKS = {"point": ".", "comma": ",", None: None}
+_HAS_NUMBER = rf"\d|^({'|'.join(numbers.WORDS)})$"
 _PLAIN_NUMBER = r"^-?(0|[1-9]\d*)(\.\d+)?$"
 
 
@@ -29,9 +31,11 @@ class Profile:
     def sample(self, header: str) -> pl.Series:
         """Tidy text from all through the column, without gaps."""
         if header not in self._samples:
-            cells = self.raw.cells[header].drop_nulls()
-            cells = cells.gather_every(1 + len(cells) // SAMPLE_SIZE).cast(pl.String)
-            self._samples[header] = numbers.tidy(cells).drop_nulls()
+            cells = self.raw.cells[header]
+            step = 1 + cells.count() // SAMPLE_SIZE
+            text = cells.drop_nulls().gather_every(step).cast(pl.String)
+            is_tidy = text.str.contains(_PLAIN_NUMBER).all()
+            self._samples[header] = text if is_tidy else numbers.tidy(text).drop_nulls()
         return self._samples[header]
 
     def infer(self, header: str) -> list[Column]:
@@ -49,8 +53,10 @@ class Profile:
             return text
         if is_plain or self.raw.cells[header].dtype.is_numeric():
             return [self.number(header)]
+        if sample.str.contains(_HAS_NUMBER).sum() < READABLE_SHARE * len(sample):
+            return text
         column = self.number(header)
-        unread = sample.filter(numbers.parse(sample, column.decimal, column.unit).is_null())
+        unread = sample.filter(self.values(header).is_null())
         # Among few values, one that keeps coming back is a level, as with tax classes 1, 2 and 2A.
         repeats = max(Counter(unread).values(), default=0)
         has_levels = sample.n_unique() <= 30 and repeats >= max(3, len(sample) / 200)
@@ -66,16 +72,21 @@ class Profile:
         read = dates.parse(sample, dates.is_day_first(sample))
         return read.count() > len(sample) / 2
 
-    def holds_numbers(self, header: str) -> bool:
+    def values(self, header: str, decimal: str | None = None) -> pl.Series:
+        """The sample as numbers."""
         sample, column = self.sample(header), self.number(header)
-        return numbers.parse(sample, column.decimal, column.unit).count() > len(sample) / 2
+        if self._is_plain(header) and (decimal or column.decimal) == ".":
+            return sample.cast(pl.Float64)
+        return numbers.parse(sample, decimal or column.decimal, column.unit)
 
     def number(self, header: str, stored: Column | None = None) -> Column:
         """The column as numbers. `stored` settles what the cells leave open."""
         column = stored or Column(header, "number", header)
         sample = self.sample(header)
-        if self.raw.cells[header].dtype.is_numeric() or sample.str.contains(r"^\d+$").all():
-            return replace(column, header=header, decimal=self._mark(header) or column.decimal)
+        if self.raw.cells[header].dtype.is_numeric():
+            return replace(column, header=header, decimal=".")
+        if sample.str.contains(r"^-?\d+$").all():
+            return replace(column, header=header, decimal=self.raw.decimal or column.decimal)
         decimal = self._mark(header) or _MARKS[self.options.decimal] or self._usual_mark()
         decimal = decimal or self.raw.decimal or column.decimal
         unit = column.unit or (None if self._is_plain(header) else numbers.usual_unit(sample))
@@ -143,7 +154,8 @@ def convert(cells: pl.Series, column: Column) -> tuple[pl.Series, pl.Series]:
     is_castable = cells.dtype.is_numeric() or column.decimal == "."
     if column.part is None and column.kind == "number" and is_castable:
         values = cells.cast(pl.Float64, strict=False)
-        values = values.set(~values.is_finite().fill_null(True), None)
+        if not math.isfinite(values.sum()):
+            values = values.set(~values.is_finite().fill_null(True), None)
         if values.null_count() == cells.null_count():
             return values, nowhere
     pending = cells.is_not_null() if values is None else cells.is_not_null() & values.is_null()
@@ -173,7 +185,7 @@ def as_text(cells: pl.Series) -> pl.Series:
 
 def label_keys(labels: pl.Series) -> pl.Series:
     """What stays the same when a label is retyped: 'Oak ' and 'OAK', or 02100 and 2100."""
-    keys = labels.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
+    keys = labels.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[\s\x00]+", " ")
     keys = keys.str.strip_chars().str.replace(r"^0*(\d+)([.,]0+)?$", "$1")
     marks = [mark for mark in numbers.MISSING_MARKS if mark not in numbers.REAL_LEVELS]
     return keys.set(keys.is_in(marks), None)
@@ -183,6 +195,13 @@ def _labels(cells: pl.Series) -> pl.Series:
     """Every spelling of a label becomes its commonest one."""
     sample = cells.gather_every(1 + len(cells) // 50_000)
     if len(sample) > 25_000 and sample.n_unique() > 0.9 * len(sample):
+        return cells
+    distinct = cells.unique().drop_nulls()
+    keys = label_keys(distinct)
+    if (
+        keys.n_unique() == keys.count() == len(keys)
+        and not distinct.str.contains(r"^\s|\s\s|\s$").any()
+    ):
         return cells
     counts = cells.alias("cell").drop_nulls().value_counts().sort("count", "cell")
     label = pl.col("cell").str.strip_chars().str.replace_all(r"\s+", " ").last().over("key")

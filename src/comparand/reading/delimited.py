@@ -1,5 +1,6 @@
 """Delimited text to a grid of cells."""
 
+import codecs
 import csv
 import io
 import itertools
@@ -7,15 +8,14 @@ from collections import Counter
 
 import charset_normalizer
 import polars as pl
-import pyarrow
-import pyarrow.csv
 
 from comparand.errors import ComparandError
 from comparand.reading import limits
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 SEPARATORS = ",;\t|"
-HEAD_CHARACTERS = 400_000
+HEAD_BYTES = 100_000
+SPARE_COLUMNS = 2
 OVERFLOW = "overflow"
 """A column that is true for a row with more cells than the table has columns."""
 
@@ -24,13 +24,20 @@ def read_grid(data: bytes, source: str, encoding: str | None) -> tuple[pl.DataFr
     """Every line's cells as text, and the separator."""
     encoding = encoding or _encoding(data, source)
     try:
-        head = io.TextIOWrapper(io.BytesIO(data), encoding).read(HEAD_CHARACTERS)
-        separator, width = _shape(head.lstrip("\ufeff"))
-        limits.check_shape(source, 0, width)
-        grid = _cells(data, encoding, separator, width)
+        if codecs.lookup(encoding).name not in ("utf-8", "ascii"):
+            data = data.decode(encoding).encode()
+        head = data[:HEAD_BYTES].decode("utf-8-sig", "ignore")
+        separator, width = _shape(head)
+        limits.check_lines(source, data, width)
+        if f'{separator} "' in head or "\n" not in head:
+            data = _tidied(data, separator)
+        try:
+            grid = _cells(data, separator, width)
+        except pl.exceptions.ComputeError:
+            grid = _cells(_tidied(data, separator), separator, width)
     except LookupError:
         raise ComparandError(f"--encoding {encoding!r} is not a known text encoding.") from None
-    except (UnicodeError, csv.Error, pyarrow.ArrowInvalid) as error:
+    except (UnicodeError, csv.Error, pl.exceptions.PolarsError) as error:
         raise ComparandError(
             f"{source} cannot be read as a table in {encoding} ({str(error)[:120]}). "
             "Name its encoding with --encoding, or check for a quotation mark that is not closed."
@@ -41,7 +48,10 @@ def read_grid(data: bytes, source: str, encoding: str | None) -> tuple[pl.DataFr
 
 
 def _encoding(data: bytes, source: str) -> str:
-    match = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS).best()
+    telling = data[:HEAD_BYTES] if data.isascii() else data
+    matches = charset_normalizer.from_bytes(telling, cp_isolation=ENCODINGS, threshold=1)
+    # Bytes are almost never valid UTF-8 by chance, however odd the text looks.
+    match = next((match for match in matches if match.encoding == "utf_8"), matches.best())
     if match is None:
         raise ComparandError(
             f"{source} is not text in UTF-8, UTF-16, Windows-1252 or GBK. Name its encoding with "
@@ -54,7 +64,9 @@ def _shape(head: str) -> tuple[str, int]:
     """The separator that splits the most lines alike, and the number of cells that it gives."""
 
     def trial(separator: str) -> tuple[int, int, int]:
-        reader = csv.reader(io.StringIO(head[:100_000]), delimiter=separator)
+        reader = csv.reader(
+            io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True
+        )
         widths = [len(row) for row in itertools.islice(reader, 100) if len(row) > 1]
         if not widths:
             return 0, 0, 1
@@ -68,45 +80,29 @@ def _shape(head: str) -> tuple[str, int]:
     return separator, trials[separator][2]
 
 
-def _cells(data: bytes, encoding: str, separator: str, width: int) -> pl.DataFrame:
-    names = [str(index) for index in range(width)]
-    ragged: dict[int, str] = {}
-
-    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        ragged[row.number - 1] = row.text
-        return "skip"
-
-    # pyarrow, unlike polars, takes a quotation mark inside a cell as text. It numbers the ragged
-    # rows only on one thread.
-    table = pyarrow.csv.read_csv(
-        pyarrow.BufferReader(data),
-        pyarrow.csv.ReadOptions(
-            column_names=names, encoding=encoding, use_threads=False, block_size=1 << 22
-        ),
-        pyarrow.csv.ParseOptions(
-            delimiter=separator, newlines_in_values=True, invalid_row_handler=set_aside
-        ),
-        pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pyarrow.string()),
-            null_values=[""],
-            strings_can_be_null=True,
-        ),
+def _cells(data: bytes, separator: str, width: int) -> pl.DataFrame:
+    names = [str(index) for index in range(width + SPARE_COLUMNS)]
+    grid = pl.read_csv(
+        data,
+        has_header=False,
+        separator=separator,
+        schema=dict.fromkeys(names, pl.String),
+        missing_columns="insert",
+        extra_columns="ignore",
+        truncate_ragged_lines=True,
     )
-    grid = pl.DataFrame(table).with_columns(pl.lit(False).alias(OVERFLOW))
-    if not ragged:
-        return grid
-    rows = (
-        next(csv.reader([text], delimiter=separator, skipinitialspace=True))
-        for text in ragged.values()
-    )
-    padded = [
-        [*(cell or None for cell in (row + [""] * width)[:width]), any(map(str.strip, row[width:]))]
-        for row in rows
-    ]
-    places = pl.Series(list(ragged))
-    others = pl.int_range(len(grid) + len(ragged), eager=True)
-    order = pl.concat([others.filter(~others.is_in(places.implode())), places]).arg_sort()
-    return pl.concat([grid, pl.DataFrame(padded, grid.schema, orient="row")])[order]
+    spare = pl.col(names[width:])
+    overflow = pl.any_horizontal(spare.str.strip_chars() != "").fill_null(False)
+    return grid.select(*names[:width], overflow.alias(OVERFLOW))
+
+
+def _tidied(data: bytes, separator: str) -> bytes:
+    """The same cells in strict form. polars refuses what people type, such as 5" for inches."""
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline="")
+    strict = io.StringIO()
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    csv.writer(strict, delimiter=separator, lineterminator="\n").writerows(rows)
+    return strict.getvalue().encode()
 
 
 def _check_quotes(grid: pl.DataFrame, separator: str, source: str) -> None:

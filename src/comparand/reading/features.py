@@ -11,7 +11,7 @@ from comparand.reading.leaks import computed_from_price
 FROM_PRICE = "computed from the price"
 ROW_NUMBER = "a row number"
 PROTECTED = next(iter(vocabulary.LEFT_OUT))
-SAMPLE_SIZE = 50_000
+SAMPLE_SIZE = 20_000
 
 
 def reasons_to_leave_out(
@@ -23,7 +23,7 @@ def reasons_to_leave_out(
 ) -> dict[str, str]:
     """`table` and `facts` hold the kept sales; `counters` are the columns that number the rows."""
     step = 1 + len(table) // SAMPLE_SIZE
-    sample, facts = table.gather_every(step), facts.gather_every(step)
+    sample, facts = table.gather_every(step), facts.select("price", "date").gather_every(step)
     playing = set(asdict(roles).values())
     candidates = [column for column in columns if column.name not in playing]
     reasons = {

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 Paths: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 Source: TypeAlias = Union[Paths, pl.DataFrame, pl.LazyFrame, "pandas.DataFrame"]
 
-_CHUNK = 1 << 24
+_CHUNK = 1 << 20
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -80,20 +80,16 @@ def _read_file(path: Path, options: Reading) -> Raw:
 
 
 def _read_bytes(path: Path) -> bytes:
-    with path.open("rb") as file:
-        signature = file.peek(4)[:4]
-        if not file.seekable():
-            return file.read(limits.MOST_BYTES)
-        stream = gzip.GzipFile(fileobj=file) if signature.startswith(b"\x1f\x8b") else file
-        # A first pass measures the file without holding it.
-        size = lines = 0
-        while signature not in (b"PAR1", *_WORKBOOK_SIGNATURES) and (chunk := stream.read(_CHUNK)):
-            size, lines = size + len(chunk), lines + chunk.count(b"\n")
-            limits.check(path.name, lines - grid.SEARCHED_ROWS, limits.MOST_ROWS, "rows")
-            if stream is not file:
-                limits.check(path.name, size, limits.MOST_UNPACKED_BYTES, "bytes when unpacked")
-        stream.seek(0)
-        return stream.read()
+    data = path.read_bytes()
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    # A first pass measures the contents without holding them.
+    with gzip.open(io.BytesIO(data)) as stream:
+        while stream.read(_CHUNK):
+            limits.check(
+                path.name, stream.tell(), limits.MOST_UNPACKED_BYTES, "bytes when unpacked"
+            )
+    return gzip.decompress(data)
 
 
 def _from_bytes(source: str, data: bytes, options: Reading) -> Raw:

@@ -1,13 +1,14 @@
 """Finding the table in a grid of cells: its header, and which lines are data."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
 import polars as pl
 
 from comparand.errors import ComparandError
-from comparand.reading import vocabulary
+from comparand.reading import numbers, vocabulary
 from comparand.reading.delimited import OVERFLOW
 
 SEARCHED_ROWS = 60
@@ -65,6 +66,12 @@ def _has_values(row: list[str]) -> bool:
     return any(_VALUE.fullmatch(cell) for cell in row)
 
 
+def _is_unit(cell: str) -> bool:
+    bare = unicodedata.normalize("NFKC", cell).lower().replace(" ", "")
+    is_known = bare in numbers.UNITS or bare in numbers.LABELS
+    return is_known or bool(re.fullmatch(rf"[(\[].*[)\]]|{numbers.CURRENCY}", bare))
+
+
 def _roles_named(row: list[str]) -> int:
     short = [cell for cell in row if 1 < len(cell) < 60]
     return sum(synonyms.first(short) is not None for synonyms in vocabulary.ROLES.values())
@@ -106,7 +113,7 @@ def _header(top: list[list[str]], source: str) -> tuple[int, list[str]]:
             )
     headers = top[best]
     below = top[best + 1] if best + 1 < len(top) else []
-    if any(below) and all(re.fullmatch(r"([(\[].*[)\]])?", cell) for cell in below):
+    if any(below) and all(map(_is_unit, below)):
         return best + 2, headers
     return best + 1, headers
 
@@ -114,17 +121,17 @@ def _header(top: list[list[str]], source: str) -> tuple[int, list[str]]:
 def _other_lines(table: pl.DataFrame, headers: list[str]) -> tuple[pl.Series, pl.Series]:
     """Which lines are blank, and which are totals, notices or the header again."""
     cells = [pl.col(name) for name in table.columns]
-    # Only lines whose first cell or gaps make them suspect are looked at closely.
-    gaps = pl.sum_horizontal(cell.is_null() for cell in cells)
-    lead = pl.coalesce(cells[:3])
-    starts = rf"(?i)^\s|^{re.escape(headers[0] or ' ')}$|{vocabulary.TOTAL_ROW}"
-    suspect = (gaps >= max(len(cells) - 1, 1)) | lead.str.contains(starts)
-    lines = table.select(suspect.fill_null(True).arg_true()).to_series()
+    # Only suspect lines are looked at closely: the last, and those with a gap where few have one.
+    few = min(table.null_count().row(0)) + 20 + len(table) / 100
+    gaps = [column.is_null() for column in table if 0 < column.null_count() < few]
+    is_last = pl.int_range(pl.len()) >= pl.len() - 10
+    repeats = (cells[-1] == headers[-1]) | (cells[0] == " ")
+    lines = table.select(pl.any_horizontal(is_last, repeats, *gaps).arg_true()).to_series()
 
     cells = [cell.str.strip_chars().replace("", None) for cell in cells]
     lead = pl.coalesce(cells)
     filled = pl.sum_horizontal(cell.is_not_null() for cell in cells)
-    sentence = lead.str.contains(r"^#\D|: |(\S+\s+){4}") & ~lead.str.contains(r"^\d+ ")
+    sentence = lead.str.contains(r"^(#\D|```)|: |(\S+\s+){4}") & ~lead.str.contains(r"^\d+ ")
     is_notice = (filled == 1) & (len(cells) > 2) & sentence
     is_header = pl.all_horizontal(
         cell.fill_null("") == header for cell, header in zip(cells, headers, strict=True)

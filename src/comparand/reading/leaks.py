@@ -22,7 +22,7 @@ def computed_from_price(columns: pl.DataFrame, facts: pl.DataFrame, area: str | 
     to_price = {name: _disorder(column, price) for name, column in values.items()}
     divisors = sorted(numeric, key=lambda name: (name != area, to_price[name]))[:MOST_DIVISORS]
     with np.errstate(divide="ignore", invalid="ignore"):
-        keys = [(name, price / values[name]) for name in divisors]
+        keys = [(name, np.where(values[name], price / values[name], np.nan)) for name in divisors]
     keys += [
         (name, price - values[name])
         for name in divisors
@@ -42,7 +42,8 @@ def computed_from_price(columns: pl.DataFrame, facts: pl.DataFrame, area: str | 
         else:
             keyed = [pair for pair in keys if pair[0] != name]
         return any(
-            (disorder := _disorder(column, key)) < EXACT
+            _is_roughly_ordered(column, key)
+            and (disorder := _disorder(column, key)) < EXACT
             and disorder < _disorder(column, values[other]) / 10
             for other, key in keyed
         )
@@ -75,6 +76,12 @@ def _disorder(column: Floats, key: Floats) -> float:
     kept = len(ranks) - (len(ranks) // 40 if len(counts) > 20 else 0)
     misses = min(np.sort((ranks - best) ** 2)[:kept].mean() for best in (ordered, ordered[::-1]))
     return float(misses / (2 * ranks.var()))
+
+
+def _is_roughly_ordered(column: Floats, key: Floats) -> bool:
+    """A quick test on a few rows, which spares most pairs the full one."""
+    signs = np.sign(column[:40] - column[:-41:-1]) * np.sign(key[:40] - key[:-41:-1])
+    return bool(min((signs > 0).sum(), (signs < 0).sum()) <= 4)
 
 
 def _is_indexed(ratio: Floats, days: Floats) -> bool:

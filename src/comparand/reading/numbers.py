@@ -62,12 +62,12 @@ def _well_formed(decimal: str) -> str:
 def tidy(cells: pl.Series) -> pl.Series:
     """Lower case with plain digits and single spaces; null for a mark that means missing."""
     text = cells.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
-    text = text.str.strip_chars(" '")
+    text = text.str.strip_chars(" '").str.replace("−", "-", literal=True)
     return text.set(text.is_in([*MISSING_MARKS, "none"]), None)
 
 
 def _pieces(text: pl.Series) -> pl.DataFrame:
-    bare = text.str.replace_all(CURRENCY, "").str.replace("−", "-").str.strip_chars()
+    bare = text.str.replace_all(CURRENCY, "").str.strip_chars()
     pieces = bare.str.extract_groups(_CELL).struct.unnest()
     unit = pl.col("unit").fill_null("").str.replace_all(r"[ .]", "")
     is_money = text.str.contains(CURRENCY) | pieces.select((unit == "k").any()).item()

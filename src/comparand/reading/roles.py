@@ -8,7 +8,7 @@ import polars as pl
 from comparand.errors import ComparandError
 from comparand.layout import Column, Roles
 from comparand.options import names
-from comparand.reading import dates, numbers, vocabulary
+from comparand.reading import dates, vocabulary
 from comparand.reading.columns import Profile
 from comparand.reading.headers import require
 from comparand.text import listing
@@ -73,8 +73,7 @@ def best_header(profile: Profile, role: str, headers: Iterable[str]) -> str | No
 
 
 def _values(profile: Profile, header: str) -> pl.Series:
-    column = read_as(profile, "latitude", header)
-    return numbers.parse(profile.sample(header), column.decimal, column.unit)
+    return profile.values(header, read_as(profile, "latitude", header).decimal)
 
 
 def _suits(profile: Profile, role: str, header: str, stated: bool = False) -> bool:
@@ -88,7 +87,9 @@ def _suits(profile: Profile, role: str, header: str, stated: bool = False) -> bo
     bounds = {"year": (1800, 2200), "month": (1, 12), "day": (1, 31)}
     if role in bounds:
         return bool(_values(profile, header).is_between(*bounds[role]).sum() > len(sample) / 2)
-    if not profile.holds_numbers(header):
+    if (_values(profile, header) if role in _DEGREES else profile.values(header)).count() <= len(
+        sample
+    ) / 2:
         return False
     if role in _DEGREES and not stated and len(sample) > 1:
         # A column named X may be a row number, and one named Y a flag.

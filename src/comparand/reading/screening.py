@@ -92,7 +92,13 @@ def _duplicates(
         naming.append(facts["id"].is_not_null() & ~is_mangled(facts["id"]))
     if not naming:
         return pl.lit(False)
-    is_repeat = ~table.drop(counters).hash_rows().is_first_distinct()
+    # Only rows that share a price, an id and a date are compared in full.
+    rough = pl.DataFrame([facts["price"], facts["id"], facts["date"]]).hash_rows().to_numpy()
+    ordered = np.sort(rough)
+    shared = pl.Series(ordered[1:][ordered[1:] == ordered[:-1]])
+    rows = pl.Series(rough).is_in(shared.implode()).arg_true()
+    repeats = rows.filter(~table[rows].drop(counters).hash_rows().is_first_distinct())
+    is_repeat = pl.repeat(False, len(table), eager=True).scatter(repeats, True)
     return pl.lit(is_repeat) & pl.any_horizontal(naming)
 
 

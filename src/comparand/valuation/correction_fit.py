@@ -87,7 +87,7 @@ def fit_correction(
     sample = np.random.default_rng(seed).permutation(count)[:MOST_SCALE_ROWS]
     sizes = np.clip(np.abs(misses - change) / deviations, 0.02, 6)
     task = rows[sample], sizes[sample], folds[sample]
-    settings = {
+    settings: dict[str, Any] = {
         "objective": "gamma",
         "learning_rate": 0.1,
         "num_leaves": 10,

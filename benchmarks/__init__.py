@@ -1,0 +1,1 @@
+"""Comparand beside its fastest peers. Run with `python -m benchmarks`."""

@@ -1,0 +1,35 @@
+"""What every machine-learning peer is given: log price, on the same columns, less the parcel id."""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.measure import call
+
+
+def features(train, test):
+    both = pd.concat([train, test], ignore_index=True).drop(
+        columns=["price", "parcel_id"], errors="ignore"
+    )
+    if "sale_date" in both:
+        dates = pd.to_datetime(both["sale_date"])
+        both["sale_date"], both["month"] = (dates - dates.min()).dt.days, dates.dt.month
+    for name in both.select_dtypes(exclude="number"):
+        both[name] = both[name].astype("category")
+    return both[: len(train)], both[len(train) :]
+
+
+def run(fit):
+    """Time `fit(rows, log_prices, is_validation)`, which returns a predictor, on the market named."""
+    train, test = (pd.read_csv(Path(sys.argv[1], f"{part}.csv")) for part in ("train", "test"))
+    rows, homes = features(train, test)
+    is_validation = np.random.default_rng(0).random(len(rows)) < 0.15
+    if "sale_date" in train and test["sale_date"].min() >= train["sale_date"].max():
+        is_validation = (rows["sale_date"] > rows["sale_date"].quantile(0.85)).to_numpy()
+    predict, fitting = call(lambda: fit(rows, np.log(train["price"].to_numpy()), is_validation), 1)
+    values, valuing = call(lambda: predict(homes), 2)
+    error = 100 * np.mean(np.abs(np.asarray(values) - np.log(test["price"].to_numpy())))
+    print(json.dumps({"error": error, "fit": fitting.cpu, "value": valuing.cpu}))
