@@ -60,7 +60,11 @@ def table(title, rows, means=()):
 
     def cell(value):
         return (
-            value if isinstance(value, str) else f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+            value
+            if isinstance(value, str)
+            else f"{value:,.0f}"
+            if abs(value) >= 100
+            else f"{value:.3g}"
         )
 
     names = list(rows[0])

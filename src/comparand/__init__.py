@@ -9,6 +9,18 @@ if TYPE_CHECKING:
     from comparand.appraisal import demo as demo
     from comparand.data import ames as ames
     from comparand.errors import ComparandError as ComparandError
+    from comparand.evidence.backtest import backtest as backtest
+    from comparand.evidence.comparison import compare as compare
+    from comparand.evidence.estimators import ForestRegressor as ForestRegressor
+    from comparand.evidence.estimators import HedonicRegressor as HedonicRegressor
+    from comparand.evidence.estimators import NeighboursRegressor as NeighboursRegressor
+    from comparand.evidence.estimators import ValuationRegressor as ValuationRegressor
+    from comparand.evidence.index import price_index as price_index
+    from comparand.evidence.ratio_study import ratio_study as ratio_study
+    from comparand.finance.solvency import solvency as solvency
+    from comparand.hedonics.study import hedonic as hedonic
+    from comparand.market.locations import locate as locate
+    from comparand.market.segments import segment as segment
     from comparand.progress import progress_bar as progress_bar
     from comparand.reading import read_sales as read_sales
     from comparand.reporting import report as report
@@ -24,6 +36,18 @@ _HOMES = {
     "demo": "appraisal",
     "ames": "data",
     "ComparandError": "errors",
+    "hedonic": "hedonics.study",
+    "backtest": "evidence.backtest",
+    "compare": "evidence.comparison",
+    "ratio_study": "evidence.ratio_study",
+    "price_index": "evidence.index",
+    "ValuationRegressor": "evidence.estimators",
+    "HedonicRegressor": "evidence.estimators",
+    "NeighboursRegressor": "evidence.estimators",
+    "ForestRegressor": "evidence.estimators",
+    "segment": "market.segments",
+    "locate": "market.locations",
+    "solvency": "finance.solvency",
     "progress_bar": "progress",
     "read_sales": "reading",
     "report": "reporting",

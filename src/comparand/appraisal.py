@@ -8,7 +8,7 @@ from typing import Any, Literal
 import polars as pl
 
 from comparand import data, progress
-from comparand.options import FILE_OPTIONS, Reading, split_terms
+from comparand.options import FILE_OPTIONS, Reading, Terms, split
 from comparand.reading import Source, read_homes, read_sales
 from comparand.reporting import Report, Section
 from comparand.results import Block, Result
@@ -91,7 +91,7 @@ def appraise(
 
     `options` are those of `Terms` and `Reading`.
     """
-    given, options = split_terms(options)
+    given, options = split(Terms, options)
     at_sale = homes is None and given.as_of is None and given.as_of_column is None
     terms = asdict(given) | {"own_dates": given.own_dates or at_sale}
     for_homes = {name: options[name] for name in FILE_OPTIONS if name in options}

@@ -1,12 +1,14 @@
-"""What a user can say about how a file is read, and on what terms homes are valued."""
+"""The options that Python functions and commands share. Their docstrings are the help text."""
 
 import datetime
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
-from comparand.errors import ComparandError
+from comparand.errors import ComparandError, suggestion
 
+T = TypeVar("T")
 Date = str | datetime.date
 
 
@@ -51,6 +53,9 @@ class Reading:
     scores: str | None = None
     """Turn categories into numbers: 'guangzhou', or a file with column, value and score."""
 
+    def __post_init__(self) -> None:
+        check_choices(self)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Terms:
@@ -72,11 +77,96 @@ class Terms:
             raise ComparandError("Give only one of --as-of, --as-of-column and --own-dates.")
 
 
-def split_terms(options: dict[str, Any]) -> tuple[Terms, dict[str, Any]]:
-    """The terms of a valuation, and the options that are left for reading."""
-    own = {field.name for field in fields(Terms)}
-    terms = Terms(**{name: value for name, value in options.items() if name in own})
-    return terms, {name: value for name, value in options.items() if name not in own}
+@dataclass(frozen=True, kw_only=True)
+class Regression:
+    form: Literal["linear", "half-log", "log-log"] | None = None
+    """The functional form. With no formula, the one that fits best."""
+    select: Literal["aic", "p"] | None = None
+    """Stepwise selection: by AIC, or by F-tests with entry at 0.10 and removal at 0.15."""
+    se: Literal["hc3", "classical", "cluster"] = "hc3"
+    """The kind of standard error."""
+    cluster: str | None = None
+    """The column to cluster errors by. By default, the category with the most levels."""
+    weights: str | None = None
+    """The column of weights."""
+    missing: Literal["auto", "em", "drop"] = "auto"
+    """auto: a blank category is a level, and EM fills numbers. em: it fills categories too."""
+    sigma: float | None = None
+    """The errors' standard deviation, if it is known."""
+    smoothing: Literal["gcv", "reml"] = "gcv"
+    """How the smooth terms' smoothness is chosen."""
+    centre: str | None = None
+    """The market's centre as latitude,longitude. By default, the middle of the sales."""
+    group: Sequence[str] = ()
+    """Variables whose importance to sum, as in building=area,bedrooms. Repeat it for each group."""
+
+    def __post_init__(self) -> None:
+        check_choices(self)
+        if self.sigma is not None and not self.sigma > 0:
+            raise ComparandError(f"--sigma must be positive, not {self.sigma}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RatioRules:
+    target: float = 1.0
+    """The legal ratio of value to price."""
+    trim: Literal["iqr", "none"] = "iqr"
+    """Whether to leave out ratios over three interquartile ranges beyond the quartiles."""
+    kind: Literal["residential", "uniform", "rural"] = "residential"
+    """Sets the acceptable COD: 5 to 15, 4 to 10 (condominiums too) or 10 to 20."""
+    noise: float | None = None
+    """The noise in prices, as in 0.1. By default from repeat sales, or else 0.05 to 0.15."""
+
+    def __post_init__(self) -> None:
+        check_choices(self)
+        if not self.target > 0 or not 0 < (self.noise or 0.1) < 1:
+            raise ComparandError("--target must be positive, and --noise between 0 and 1.")
+
+
+def check_choices(options: Any) -> None:
+    """From Python, as from the command line, an option with fixed choices must be one of them."""
+    for field in fields(options):
+        kinds = [field.type, *get_args(field.type)]
+        literal = next((kind for kind in kinds if get_origin(kind) is Literal), None)
+        if literal and (given := getattr(options, field.name)) != field.default:
+            choose(field.name, given, literal)
+
+
+def choose(name: str, given: object, literal: Any) -> None:
+    if given not in get_args(literal):
+        choices = ", ".join(get_args(literal))
+        raise ComparandError(f"--{name.replace('_', '-')} must be one of {choices}, not {given!r}.")
+
+
+def weights_of(
+    given: Mapping[str, float] | Sequence[str], known: Iterable[str]
+) -> dict[str, float]:
+    """Weights from a mapping, or from text such as supply=2,growth=1."""
+    choices = list(known)
+    pairs = (
+        given.items()
+        if isinstance(given, Mapping)
+        else (entry.partition("=")[::2] for entry in names(given))
+    )
+    weights = {}
+    for name, text in pairs:
+        if name.strip() not in choices:
+            raise ComparandError(f"There is no weight {name!r}. {suggestion(name, choices)}")
+        if not re.fullmatch(r"\d*\.?\d+(e-\d+)?", str(text).strip()):
+            raise ComparandError(
+                f"The weight of {name} must be a number from 0 up, as in {name}=2."
+            )
+        weights[name.strip()] = float(text)
+    if weights and not any(weights.values()):
+        raise ComparandError("At least one weight must be above 0.")
+    return weights
+
+
+def split(kind: type[T], options: dict[str, Any]) -> tuple[T, dict[str, Any]]:
+    """The options of one kind, and those that are left."""
+    own = {field.name for field in fields(kind)}  # type: ignore[arg-type]
+    found = kind(**{name: value for name, value in options.items() if name in own})
+    return found, {name: value for name, value in options.items() if name not in own}
 
 
 FILE_OPTIONS = ("as_is", "encoding", "decimal", "date_order")

@@ -1,6 +1,7 @@
 """Homes and sales as typed tables, with the record of how they were read."""
 
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -8,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from comparand.arrays import Flags, Floats, Ints
-from comparand.layout import Layout, Roles
+from comparand.layout import Column, Layout, Roles
 from comparand.results import Block, Result, Table, figure, plain
 from comparand.text import count, listing
 
@@ -28,6 +29,8 @@ class Homes:
     """`row`, `column`, `value` and `reason` for each cell that was made missing."""
     absent: tuple[str, ...]
     """The layout's columns that the file lacks."""
+    all_columns: tuple[Column, ...] = field(default=(), kw_only=True)
+    """For a sales file, how each column of `table` was read."""
 
     def __len__(self) -> int:
         return self.facts.height
@@ -48,6 +51,9 @@ class Homes:
         column = self.facts[fact]
         return (column.to_physical() / DAYS_PER_YEAR if fact == "date" else column).to_numpy()
 
+    def unpriced(self) -> Self:
+        return replace(self, facts=self.facts.with_columns(price=pl.lit(None, pl.Float64)))
+
     def take(self, rows: Flags | Ints | slice) -> Self:
         if isinstance(rows, np.ndarray) and rows.dtype == bool:
             rows = np.flatnonzero(rows)
@@ -67,6 +73,8 @@ class Sales(Homes, Result):
     ignored: dict[str, str]
     """The columns kept out of the models, each with its reason."""
     notices: tuple[str, ...]
+    from_rows: Callable[[Ints], "Sales"]
+    """Screens some positions of `everyone` afresh, as if the file held no others."""
 
     def to_dict(self) -> dict[str, Any]:
         facts = self.facts
@@ -121,6 +129,12 @@ class Sales(Homes, Result):
         if self.repairs.height:
             blocks.append(Table("Cells made missing", _examples(self.repairs, "column", "reason")))
         return blocks
+
+    def layout_with(self, names: Iterable[str | None]) -> Layout:
+        """The layout with these columns too, even if they are left out of the models."""
+        wanted = set(names)
+        extra = [c for c in self.all_columns if c.name in wanted and c not in self.layout.columns]
+        return replace(self.layout, columns=(*self.layout.columns, *extra))
 
     def exclusions(self) -> pl.DataFrame:
         """Each excluded row with its reason, and enough of the row to recognise it."""

@@ -9,9 +9,10 @@ from pathlib import Path
 import polars as pl
 
 from comparand.errors import ComparandError, LimitError
+from comparand.results import Table
 
 PathLike = str | os.PathLike[str]
-TABLE_SUFFIXES = (".csv", ".xlsx", ".parquet")
+TABLE_SUFFIXES = (".csv", ".xlsx", ".parquet", ".tex")
 SHEET_ROWS = 1_048_575
 
 
@@ -63,6 +64,8 @@ def write_table(table: pl.DataFrame, path: PathLike, inputs: Iterable[PathLike] 
                 _write_csv(table, scratch)
             case ".xlsx":
                 _write_workbook(table, scratch)
+            case ".tex":
+                scratch.write_text(_latex(table), "utf-8")
             case _:
                 table.write_parquet(scratch)
 
@@ -76,6 +79,23 @@ def _write_csv(table: pl.DataFrame, path: Path) -> None:
     is_wide = table.select(text.str.contains(r"[^\x00-\x7f]").any())
     marked = any(column.item() for column in is_wide) or not "".join(table.columns).isascii()
     table.write_csv(path, include_bom=marked)
+
+
+def _latex(table: pl.DataFrame) -> str:
+    escapes = {ord(char): f"\\{char}" for char in "&%$#_{}"} | {
+        ord(char): f"{{{char}}}" for char in "[]*"
+    }
+    words = {"\\": "textbackslash", "~": "textasciitilde", "^": "textasciicircum"}
+    escapes |= {ord(char): f"\\{word}{{}}" for char, word in words.items()}
+    header, *rows = (
+        " & ".join(cell.translate(escapes) for cell in row) + r" \\"
+        for row in [table.columns, *Table("", table).cells()]
+    )
+    sides = "".join("r" if column.dtype.is_numeric() else "l" for column in table)
+    rule = r"\hline"
+    return "\n".join(
+        [rf"\begin{{tabular}}{{{sides}}}", rule, header, rule, *rows, rule, r"\end{tabular}", ""]
+    )
 
 
 def _write_workbook(table: pl.DataFrame, path: Path) -> None:

@@ -1,12 +1,13 @@
 """Maps drawn from the homes' own coordinates, so that they need no network."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 from plotly.graph_objects import Figure, Scatter
 
-from comparand.charts.style import BLUE, INK, ORANGE, RISING, SIGNED, figure, light
+from comparand.charts.style import BLUE, INK, ORANGE, RISING, SIGNED, figure, label, light
 
 MOST_MARKS = 6000
 CELLS_ACROSS = 130
@@ -64,6 +65,42 @@ def measure_map(homes: pl.DataFrame, measure: str, title: str, signed: bool = Fa
     hover = "%{marker.color:+.1f}%" if signed else "%{marker.color:,.0f}"
     marks = _marks(homes, marker=marker, hovertemplate=hover)
     return _map([marks], float(np.median(marks.y)), title)
+
+
+def category_map(homes: pl.DataFrame, column: str, order: Sequence[str], title: str) -> Figure:
+    homes = _without_strays(homes)
+    if len(homes) > MOST_MARKS:
+        homes = _in_cells(homes, pl.col(column).mode().sort().first())
+    size = 5 if len(homes) > 600 else 9
+    traces = [
+        _marks(
+            homes.filter(pl.col(column) == name),
+            name=label(name),
+            marker={"size": size},
+            hoverinfo="name",
+        )
+        for name in order
+    ]
+    return _map(
+        traces, homes["latitude"][0], title, showlegend=True, legend={"itemsizing": "constant"}
+    )
+
+
+def shortlist_map(market: pl.DataFrame, places: pl.DataFrame) -> Figure:
+    """`places` has a `rank` and a `building`."""
+    faint = {"color": "#CBD2D9", "size": 4}
+    ground = _marks(_in_cells(_without_strays(market), pl.len()), marker=faint, hoverinfo="skip")
+    places = places.reverse()
+    marks = _marks(
+        places,
+        mode="markers+text",
+        text=places["rank"].to_list(),
+        textfont={"color": "white", "size": 10},
+        marker={"color": BLUE, "size": 18, "line": {"color": "white", "width": 1}},
+        hovertext=[label(name) for name in places["building"]],
+        hoverinfo="text",
+    )
+    return _map([ground, marks], places["latitude"][0], "The shortlist, by rank")
 
 
 def comparables_map(home: tuple[float, float], sales: pl.DataFrame) -> Figure:

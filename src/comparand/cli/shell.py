@@ -4,7 +4,8 @@ import json
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import App, Group, Parameter
 
@@ -38,7 +39,13 @@ class Output:
 ReadingFlags = Annotated[Reading, Parameter(name="*", group=Group("Reading the file", sort_key=2))]
 TermsFlags = Annotated[Terms, Parameter(name="*", group=Group("Valuing", sort_key=1))]
 OutputFlags = Annotated[Output, Parameter(name="*", group=Group("Every command", sort_key=3))]
+Effort = Literal["normal", "best"]
 READING, TERMS, OUTPUT = Reading(), Terms(), Output()
+
+
+ReportFlag = Annotated[
+    Path | None, Parameter(help="Also write the result, with its charts, as an HTML page.")
+]
 
 
 def named(files: Sequence[str], what: str) -> Sequence[str]:
@@ -58,6 +65,16 @@ def read(files: Sequence[str], reading: Reading) -> "cp.Sales":
 def tell(*lines: str) -> None:
     for line in lines:
         print(printable(line), file=sys.stderr)
+
+
+def present(result: "Result", output: Output, report: Path | None, inputs: Sequence[Path]) -> None:
+    """Write the result's page if one was asked for, and show it."""
+    if report:
+        from comparand.writing import check_target
+
+        cp.report(result).save(check_target(report, inputs))
+        tell(f"Wrote {report}.")
+    show(result, output)
 
 
 def show(

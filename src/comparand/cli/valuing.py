@@ -2,25 +2,25 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Literal
 
 import comparand as cp
 from comparand.cli.shell import (
     OUTPUT,
     READING,
     TERMS,
+    Effort,
     OutputFlags,
     ReadingFlags,
+    ReportFlag,
     TermsFlags,
     app,
     named,
+    present,
     read,
     show,
     tell,
 )
 from comparand.options import FILE_OPTIONS
-
-Effort = Literal["normal", "best"]
 
 
 @app.command(sort_key=0)
@@ -142,6 +142,7 @@ def explain(
     /,
     *homes: str,
     row: int = 1,
+    report: ReportFlag = None,
     terms: TermsFlags = TERMS,
     reading: ReadingFlags = READING,
     output: OutputFlags = OUTPUT,
@@ -154,4 +155,4 @@ def explain(
         row: The home's row, counting from 1 below the header.
     """
     grid = cp.load(model).explain(named(homes, "homes"), row, **asdict(terms), **asdict(reading))
-    show(grid, output)
+    present(grid, output, report, [model, *map(Path, homes)])

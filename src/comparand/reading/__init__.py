@@ -2,7 +2,7 @@
 
 from comparand.options import Reading
 from comparand.reading.files import Source
-from comparand.reading.homes_file import read_homes
+from comparand.reading.homes_file import as_homes, read_homes
 from comparand.reading.sales_file import read_sales
 
-__all__ = ["Reading", "Source", "read_homes", "read_sales"]
+__all__ = ["Reading", "Source", "as_homes", "read_homes", "read_sales"]

@@ -59,7 +59,9 @@ class Typed:
         places = self.table.select((wrong & pl.col(name).is_not_null()).arg_true()).to_series()
         if len(places):
             self._record(name, places, reason)
-            self.table = self.table.with_columns(pl.when(wrong).then(None).otherwise(name).alias(name))
+            self.table = self.table.with_columns(
+                pl.when(wrong).then(None).otherwise(name).alias(name)
+            )
 
     def repairs(self) -> pl.DataFrame:
         log = pl.concat([pl.DataFrame(schema=REPAIRS), *self.log])

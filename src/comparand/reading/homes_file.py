@@ -19,6 +19,23 @@ from comparand.text import listing
 AS_OF = "as of"
 
 
+def as_homes(
+    source: Source | Homes, layout: Layout, reading: Reading, as_of_column: str | None = None
+) -> Homes:
+    """Homes from any source, even ones already read on other terms, as `layout` reads them."""
+    if not isinstance(source, Homes):
+        return read_homes(source, layout, reading, as_of_column)
+    fits = source.layout == layout or set(layout.columns) <= set(source.all_columns)
+    if fits and (not as_of_column or AS_OF in source.facts):
+        return replace(source, layout=layout)
+    fresh = read_homes(source.table, layout, Reading(), as_of_column)
+    facts = fresh.facts.with_columns(source.facts.select("row", "price", "refusal"))
+    typed = replace(source, layout=layout) if fits else fresh
+    return replace(
+        typed, source=source.source, paths=source.paths, facts=facts, repairs=source.repairs
+    )
+
+
 def read_homes(
     source: Source, layout: Layout, reading: Reading, as_of_column: str | None = None
 ) -> Homes:

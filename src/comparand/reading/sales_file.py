@@ -1,19 +1,21 @@
 """Reading a sales file: find the roles, type the columns, repair, screen, and choose the features."""
 
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from comparand import progress
+from comparand.arrays import Ints
 from comparand.errors import ComparandError
 from comparand.layout import Column, Layout, Roles
 from comparand.options import Reading, names
 from comparand.reading import features, scores, vocabulary
 from comparand.reading.assembly import Typed, is_mangled
 from comparand.reading.columns import Profile
-from comparand.reading.files import Source, read_raw
+from comparand.reading.files import Raw, Source, read_raw
 from comparand.reading.headers import require
 from comparand.reading.roles import find_roles, read_as
 from comparand.reading.screening import screen
@@ -34,12 +36,30 @@ def read_sales(source: Source | Sales, **options: Any) -> Sales:
     raw = read_raw(source, reading)
     profile = Profile(raw, reading)
     roles, notices = find_roles(profile)
-    columns = _columns(profile, roles)
+    return _assemble(raw, reading, roles, _columns(profile, roles), tuple(notices))
+
+
+def _assemble(
+    raw: Raw,
+    reading: Reading,
+    roles: Roles,
+    columns: list[Column],
+    found: tuple[str, ...],
+    rows: Ints | None = None,
+) -> Sales:
+    """With `rows`, everything that depends on the values is decided from those rows alone."""
+    again = partial(_assemble, raw, reading, roles, columns, found)
+    count_read, notices = len(raw.cells), list(found)
+    if rows is not None:
+        raw = replace(raw, cells=raw.cells[rows], overflow=raw.overflow[rows])
     typed = Typed.of(raw, columns)
     if not reading.as_is:
         typed.repair(roles, projected=bool(reading.crs))
         typed.repair_against_the_rest(roles)
-    facts = typed.facts(roles, reading.crs)
+    facts, repairs = typed.facts(roles, reading.crs), typed.repairs()
+    if rows is not None:
+        numbers = pl.lit(pl.Series(rows + 1, dtype=pl.Int64)).gather(pl.col("row") - 1)
+        facts, repairs = facts.with_columns(row=numbers), repairs.with_columns(row=numbers)
     if reading.as_is:
         facts = facts.with_columns(refusal=pl.lit(None, pl.String))
     bands = scores.distance_bands(facts) if reading.scores == scores.GUANGZHOU else None
@@ -50,7 +70,7 @@ def read_sales(source: Source | Sales, **options: Any) -> Sales:
         for name in table.columns
         if name in (roles.id, *_spare(table, roles)) and features.is_row_number(table[name])
     }
-    reasons = screen(table, facts, counters, roles.id, reading)
+    reasons = screen(table, facts, counters, roles.id, reading, count_read)
     excluded = facts.select("row", reasons).drop_nulls()
     if len(excluded) == len(facts):
         tally = "; ".join(f"{why} ({n:,})" for why, n in reasons.value_counts(sort=True).rows())
@@ -73,7 +93,7 @@ def read_sales(source: Source | Sales, **options: Any) -> Sales:
             f"A spreadsheet has rounded {count(mangled, 'id')}, as in 6.2228E+11. "
             "They do not count as repeat sales."
         )
-    ignored = _left_out(kept_table, kept_facts, columns, roles, counters, profile)
+    ignored = _left_out(kept_table, kept_facts, columns, roles, counters, reading, raw)
     playing = set(asdict(roles).values()) - {roles.area}
     chosen = tuple(name for name in table.columns if name not in ignored and name not in playing)
     needed = {*playing, *chosen, *(p for name in chosen for p in scores.ingredients(name, columns))}
@@ -86,11 +106,18 @@ def read_sales(source: Source | Sales, **options: Any) -> Sales:
         reading.crs,
         bands,
     )
-    everyone = Homes(raw.source, raw.paths, layout, facts, table, typed.repairs(), ())
+    everyone = Homes(
+        raw.source, raw.paths, layout, facts, table, repairs, (), all_columns=tuple(columns)
+    )
     kept_homes = {**vars(everyone), "facts": kept_facts, "table": kept_table}
     notices = [*raw.notices, *notices, *_unit_price_notice(kept_facts, roles)]
     return Sales(
-        **kept_homes, everyone=everyone, excluded=excluded, ignored=ignored, notices=tuple(notices)
+        **kept_homes,
+        everyone=everyone,
+        excluded=excluded,
+        ignored=ignored,
+        notices=tuple(notices),
+        from_rows=again,
     )
 
 
@@ -138,7 +165,8 @@ def _left_out(
     columns: list[Column],
     roles: Roles,
     counters: set[str],
-    profile: Profile,
+    reading: Reading,
+    raw: Raw,
 ) -> dict[str, str]:
     known = {column.name for column in columns}
     derived = [Column(name, "number", name) for name in table.columns if name not in known]
@@ -147,17 +175,17 @@ def _left_out(
         reasons |= dict.fromkeys(scores.ingredients(column.name, columns), f"used in {column.name}")
 
     def named(given: list[str]) -> list[str]:
-        spellings = [*table.columns, *profile.raw.cells.columns]
-        wanted = {require(name, dict.fromkeys(spellings), profile.raw.source) for name in given}
+        spellings = [*table.columns, *raw.cells.columns]
+        wanted = {require(name, dict.fromkeys(spellings), raw.source) for name in given}
         return [c.name for c in columns + derived if c.name in wanted or c.header in wanted]
 
-    for name in named(names(profile.options.keep, table.columns)):
+    for name in named(names(reading.keep, table.columns)):
         if reasons.pop(name, None) == features.PROTECTED:
             raise ComparandError(
                 f"--keep {name!r} is refused: {features.PROTECTED} may group a fairness audit, "
                 "but never set a value. Rename the column if it holds something else."
             )
-    dropped = named(names(profile.options.ignore, table.columns))
+    dropped = named(names(reading.ignore, table.columns))
     return reasons | dict.fromkeys(dropped, "named with --ignore")
 
 

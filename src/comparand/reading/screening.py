@@ -29,18 +29,19 @@ def screen(
     counters: set[str],
     id_header: str | None,
     options: Reading,
+    rows_read: int,
 ) -> pl.Series:
     """Each row's reason for exclusion, or null."""
     price = pl.col("price")
     rules: list[tuple[pl.Expr, pl.Expr | str]] = [
-        (_named_rows(options.drop_rows, len(facts), "--drop-rows"), DROPPED),
+        (_named_rows(options.drop_rows, rows_read, "--drop-rows"), DROPPED),
         (price.is_null(), NO_PRICE),
         (price <= 0, NOMINAL),
     ]
     if not options.as_is:
         sample = price.gather_every(1 + len(facts) // 50_000)
         usual = sample.filter(sample > 0).quantile(0.8)
-        is_last = pl.col("row") == len(facts)
+        is_last = pl.col("row") == rows_read
         duplicates = _duplicates(table, facts, counters, id_header)
         screens: list[tuple[pl.Expr, pl.Expr | str]] = [
             (price <= NOMINAL_SHARE * usual, NOMINAL),
@@ -50,7 +51,7 @@ def screen(
             (_shared_price(table, facts, duplicates), SEVERAL_LOTS),
             (is_last & (len(facts) > 5) & ((2 * price / price.sum() - 1).abs() < 1e-6), TOTAL),
         ]
-        spared = _named_rows(options.keep_rows, len(facts), "--keep-rows")
+        spared = _named_rows(options.keep_rows, rows_read, "--keep-rows")
         rules += [(~spared & applies, reason) for applies, reason in screens]
     reasons = (
         pl.when(applies).then(pl.lit(reason) if isinstance(reason, str) else reason)
@@ -66,7 +67,7 @@ def _named_rows(rows: Sequence[int | str], count: int, flag: str) -> pl.Expr:
         if not span or not 1 <= int(span[1]) <= int(span[2] or span[1]) <= count:
             raise ComparandError(f"{flag} names {entry!r}, but the rows run from 1 to {count:,}.")
         named[int(span[1]) - 1 : int(span[2] or span[1])] = True
-    return pl.lit(pl.Series(named))
+    return pl.col("row").is_in(pl.Series(1 + np.flatnonzero(named)).implode())
 
 
 def _rejected(table: pl.DataFrame) -> pl.Expr:

@@ -119,6 +119,8 @@ PROPERTY_TYPE = Synonyms(
         "type,use,building type,category,用途,tipo",
     )
 )
+VALUE = Synonyms(("value,assessed value,assessment,estimate,appraised value,market value,avm",))
+RENT = Synonyms(hint=r"\brent(al)?\b|loyer|miete|alquiler|租金")
 LAST_TRADE = Synonyms(("上次交易,house last trade,last trade,previous sale date,prior sale date",))
 INNER_AREA = Synonyms(("套内面积,house inner area",))
 YEAR_BUILT = Synonyms(

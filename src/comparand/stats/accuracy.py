@@ -40,3 +40,14 @@ class Accuracy:
             f"the median error is {self.mdape:.1f}%, {self.ppe10:.0f}% of values are within 10% of "
             f"the price, and the {100 * level:g}% range holds {self.coverage:.0f}% of prices."
         )
+
+
+def errors_of(values: Floats, prices: Floats) -> dict[str, float]:
+    """The measures on the price scale by which models are compared."""
+    misses = values - prices
+    return {
+        "mdape": Accuracy.of(values, prices, values, values).mdape,
+        "rmse": float(np.sqrt(np.mean(misses**2))),
+        "mae": float(np.mean(np.abs(misses))),
+        "r2": float(1 - np.mean(misses**2) / (np.var(prices) or np.inf)),
+    }

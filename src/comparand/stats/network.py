@@ -93,6 +93,7 @@ def train(
     hidden: tuple[int, ...],
     epochs: int,
     random: np.random.Generator,
+    decay: float = DECAY,
 ) -> Network:
     """AdamW on the `chosen` rows. Rows are scaled, and targets have a spread of about one."""
     targets, gains = targets.astype(np.float32), gains.astype(np.float32)
@@ -112,7 +113,7 @@ def train(
             pace = PACE * min(20 * step / steps, 1 - (step - 1) / steps)
             mean += 0.1 * (gradient - mean)
             square += 0.01 * (gradient * gradient - square)
-            values *= float(np.exp(-pace * DECAY / len(chosen) / steps))
+            values *= float(np.exp(-pace * decay / len(chosen) / steps))
             unbiased = pace * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
             values -= unbiased * mean / (np.sqrt(square) + 1e-6)
     return network

@@ -12,6 +12,8 @@ from scipy import linalg, optimize
 from comparand.arrays import Floats
 from comparand.stats.least_squares import CrossProducts
 
+MONTH = 1 / 12
+MOST_TIMES = 240
 DRIFT = 0.04
 """The spread of long-run growth rates between markets, per year."""
 # Each market's parameters are drawn towards these, which matters when its history is short.
@@ -72,3 +74,37 @@ class Trend:
         carry = linalg.solve(self.covariance(known, known), mixed.T, assume_a="pos").T
         variance = self._change(np.abs(times - known[0] + 1)) - (carry * mixed).sum(axis=1)
         return carry, np.maximum(variance, 0)
+
+
+def months_of(years: Floats) -> Floats:
+    """Month steps back from the last date, but only those with a date beside them."""
+    distinct, step = np.unique(years), MONTH
+    while True:
+        back = (distinct[-1] - distinct) / step
+        steps = np.unique(np.r_[0, 1, np.floor(back), np.ceil(back)])
+        if len(steps) <= MOST_TIMES:
+            return np.asarray(distinct[-1] - step * steps[::-1])
+        step += MONTH
+
+
+@dataclass(frozen=True)
+class Level:
+    """What is known of the log price level at `times`."""
+
+    times: Floats
+    trend: Trend
+    mean: Floats
+    covariance: Floats
+
+    @classmethod
+    def fit(cls, times: Floats, evidence: CrossProducts) -> "Level":
+        trend = Trend.fit(times, evidence)
+        covariance = linalg.inv(evidence.xx + linalg.inv(trend.covariance(times, times)))
+        return cls(times, trend, covariance @ evidence.xy, covariance)
+
+    def since(self, start: float, times: Floats) -> tuple[Floats, Floats]:
+        """The change from `start` to each of `times`, and its variance."""
+        carry, unknown = self.trend.project(self.times, np.r_[start, times])
+        change = carry[1:] - carry[0]
+        variance = np.sum(change @ self.covariance * change, axis=1) + unknown[1:] + unknown[0]
+        return change @ self.mean, np.where(times == start, 0, variance)

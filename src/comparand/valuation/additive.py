@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from comparand.arrays import Floats, Ints
+from comparand.stats.hats import locate
 from comparand.valuation.encoding import Encoded
 
 
@@ -23,13 +24,6 @@ class Curve:
         left, share = locate(self.knots, x)
         below, above = self.heights[variants, left], self.heights[variants, left + 1]
         return np.asarray(below + share * (above - below))
-
-
-def locate(knots: Floats, x: Floats) -> tuple[Ints, Floats]:
-    """The knot to the left of each x, and how far x lies towards the next."""
-    place = np.interp(x, knots, np.arange(len(knots)))
-    left = np.minimum(place.astype(np.int32), len(knots) - 2)
-    return left, place - left
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,13 @@ from scipy import linalg, sparse
 
 from comparand.arrays import Floats, Ints
 from comparand.compute import in_parallel
-from comparand.stats.least_squares import CrossProducts
+from comparand.stats.hats import hats
+from comparand.stats.least_squares import CrossProducts, robust_weights
 from comparand.stats.neighbours import split_order
-from comparand.stats.trend import Trend
-from comparand.valuation.additive import Additive, Curve, locate
+from comparand.stats.trend import MONTH, Level, Trend, months_of
+from comparand.valuation.additive import Additive, Curve
 from comparand.valuation.encoding import CLIP, Encoded
 
-MONTH = 1 / 12
-MOST_PERIODS = 240
 PROJECTED_YEARS = 10
 MOST_LEVELS = 1200
 MOST_LEVELS_EACH = 200
@@ -44,6 +43,11 @@ class _Design:
         between = CrossProducts.of(members @ matrix, members @ prices, shrink)
         return CrossProducts.of(matrix, prices, weights) - between
 
+    def with_trend(self, trend: Trend, periods: Floats) -> Floats:
+        precision = self.precision.copy()
+        precision[-len(periods) :, -len(periods) :] = linalg.inv(trend.covariance(periods, periods))
+        return precision
+
     def within(self, values: Floats, weights: Floats, noise: float) -> Floats:
         """Each value less its cell's level."""
         totals = np.bincount(self.cells, weights * values)
@@ -51,27 +55,46 @@ class _Design:
         return np.asarray(values - levels[self.cells])
 
 
+@dataclass(frozen=True)
+class _Pilot:
+    """A first fit on every sale, which settles their weights and the trend's prior."""
+
+    knots: list[Floats]
+    design: _Design
+    weights: Floats
+    noise: float
+    level: Level
+
+
+def _pilot(sales: Encoded, prices: Floats) -> _Pilot:
+    knots, periods = [_knots(column) for column in sales.numbers.T], months_of(sales.years)
+    design = _design(sales, knots, periods)
+    precision = design.with_trend(Trend.usual(), periods)
+    weights: Floats = np.ones(len(sales))
+    noise = 0.15
+    for _ in range(3):
+        products = design.products(prices, weights, np.arange(len(sales)), noise)
+        residuals = design.within(
+            prices - design.matrix @ products.solve(precision * noise**2), weights, noise
+        )
+        weights, noise = robust_weights(residuals)
+    evidence = products.profile(np.arange(*design.edges[-2:]), design.precision * noise**2)
+    return _Pilot(
+        knots, design, weights, noise, Level.fit(periods, evidence.scaled(1 / (1.2 * noise) ** 2))
+    )
+
+
+def fit_level(sales: Encoded, prices: Floats) -> Level:
+    """The quality-adjusted price level. `prices` are log prices about their median."""
+    return _pilot(sales, prices).level
+
+
 def fit_additive(sales: Encoded, prices: Floats, folds: Ints) -> Additive:
     """`prices` are log prices about their median."""
-    knots = [_knots(column) for column in sales.numbers.T]
-    periods = _periods(sales.years)
-    design = _design(sales, knots, periods)
-    level = np.arange(design.edges[-2], design.edges[-1])
-    everyone = np.arange(len(sales))
-
-    precision = design.precision.copy()
-    trend = Trend.usual()
-    precision[np.ix_(level, level)] = linalg.inv(trend.covariance(periods, periods))
-    weights, noise = np.ones(len(sales)), 0.15
-    for _ in range(3):
-        products = design.products(prices, weights, everyone, noise)
-        pilot = products.solve(precision * noise**2)
-        residuals = design.within(prices - design.matrix @ pilot, weights, noise)
-        noise = max(1.4826 * float(np.median(np.abs(residuals))), 0.01)
-        weights = 1 / (1 + (residuals / (3.0 * noise)) ** 2)
-    evidence = products.profile(level, design.precision * noise**2)
-    trend = Trend.fit(periods, evidence.scaled(1 / (1.2 * noise) ** 2))
-    precision[np.ix_(level, level)] = linalg.inv(trend.covariance(periods, periods))
+    pilot = _pilot(sales, prices)
+    knots, design, weights, noise = pilot.knots, pilot.design, pilot.weights, pilot.noise
+    trend, periods = pilot.level.trend, pilot.level.times
+    precision = design.with_trend(trend, periods)
 
     def without(fold: int) -> Floats:
         rows = np.flatnonzero(folds != fold)
@@ -99,22 +122,11 @@ def _knots(scores: Floats) -> Floats:
     return np.asarray(knots[np.r_[True, np.diff(knots) > 0.05]])
 
 
-def _periods(years: Floats) -> Floats:
-    """Month steps back from the last sale, but only those with a sale beside them."""
-    step = MONTH
-    while True:
-        back = (years.max() - years) / step
-        steps = np.unique(np.r_[0, 1, np.floor(back), np.ceil(back)])
-        if len(steps) <= MOST_PERIODS:
-            return np.asarray(years.max() - step * steps[::-1])
-        step += MONTH
-
-
 def _design(sales: Encoded, knots: list[Floats], periods: Floats) -> _Design:
     count = len(sales)
     blocks, priors = [], []
     for scores, points in zip(sales.numbers.T, knots, strict=True):
-        blocks.append(_hats(points, scores))
+        blocks.append(hats(points, scores))
         slopes = np.diff(np.eye(len(points)), axis=0) / np.diff(points)[:, None]
         bends = np.diff(slopes, axis=0) / BEND
         priors.append(bends.T @ bends + slopes.T @ slopes / len(slopes) / SLOPE**2 + 0.1)
@@ -124,7 +136,7 @@ def _design(sales: Encoded, knots: list[Floats], periods: Floats) -> _Design:
         entries = (np.ones(count), np.minimum(codes, common), np.arange(count + 1))
         blocks.append(sparse.csr_array(entries, (count, common + 1)))
         priors.append(np.eye(common + 1) / LEVEL**2)
-    blocks.append(_hats(periods, sales.years))
+    blocks.append(hats(periods, sales.years))
     priors.append(np.zeros((len(periods), len(periods))))
 
     cells = np.zeros(count, np.intp)
@@ -136,15 +148,6 @@ def _design(sales: Encoded, knots: list[Floats], periods: Floats) -> _Design:
         cells[:] = sales.codes[:, sales.codes.max(axis=0).argmax()]
     starts = np.cumsum([0] + [block.shape[1] for block in blocks])
     return _Design(sparse.hstack(blocks, format="csr"), linalg.block_diag(*priors), starts, cells)
-
-
-def _hats(knots: Floats, x: Floats) -> Any:
-    left, share = locate(knots, x)
-    values, columns = np.column_stack([1 - share, share]), np.column_stack([left, left + 1])
-    entries = (values.ravel(), columns.ravel(), np.arange(0, 2 * len(x) + 1, 2, dtype=np.int32))
-    matrix = sparse.csr_array(entries, (len(x), len(knots)))
-    matrix.eliminate_zeros()
-    return matrix
 
 
 def _common_levels(codes: Ints) -> list[int]:

@@ -186,6 +186,14 @@ class Encoder:
         return position.astype(np.float32), error.astype(np.float32)
 
 
+def encode_sales(sales: Homes) -> tuple[Encoder, Encoded]:
+    """An undated sale is taken to be of the middle date."""
+    years = sales.numbers("date")
+    years = np.nan_to_num(years, nan=float(np.nanmedian(years)) if sales.has("date") else 0)
+    encoder = Encoder.fit(sales)
+    return encoder, encoder.encode(sales, years)
+
+
 def _scores(numbers: tuple[Number, ...], homes: Homes) -> Floats:
     scores = np.empty((len(homes), len(numbers)))
     for index, number in enumerate(numbers):

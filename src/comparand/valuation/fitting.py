@@ -13,7 +13,7 @@ from comparand.sales import Sales
 from comparand.stats.accuracy import Accuracy
 from comparand.text import count
 from comparand.valuation.correction_fit import EFFORTS
-from comparand.valuation.encoding import Encoder
+from comparand.valuation.encoding import encode_sales
 from comparand.valuation.engine_fit import fit_engine
 from comparand.valuation.folds import ALL_FOLDS, FOLDS
 from comparand.valuation.identity import Roll
@@ -42,7 +42,9 @@ def fit(
         if not sales.has("date"):
             raise ComparandError(f"--until needs dates, and {sales.source} has none. Use --date.")
         last = dates.stated(until, "--until")
-        sales = sales.take((sales.facts["date"] <= last).fill_null(False).to_numpy())
+        known = np.flatnonzero((sales.everyone.facts["date"] <= last).fill_null(False))
+        _require(len(known), "sale", f"{sales.source} up to {last}")
+        sales = sales.from_rows(known)
         scope = f" up to {last}"
     _require(len(sales), "usable sale", sales.source + scope)
     # The work is spread by threads of our own, which BLAS's would only crowd.
@@ -59,10 +61,8 @@ def _require(found: int, noun: str, source: str) -> None:
 
 
 def _fit(sales: Sales, effort: str, seed: int) -> Model:
-    years = sales.numbers("date")
-    years = np.nan_to_num(years, nan=float(np.nanmedian(years)) if sales.has("date") else 0)
-    encoder = Encoder.fit(sales)
-    encoded = encoder.encode(sales, years)
+    encoder, encoded = encode_sales(sales)
+    years = encoded.years
     roll = Roll.of(sales, encoder, encoded.codes)
     parcels = int(roll.parcels.max()) + 1
     _require(parcels, "distinct home", sales.source)

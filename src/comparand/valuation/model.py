@@ -204,12 +204,7 @@ class Model(Result):
             "fsd": np.round(100 * self.ranges.deviation(scales), 1),
             "confidence": np.round(100 * self.ranges.chance_within(0.1, scales), 1),
         }
-        table = remarks.frame().select(
-            homes.facts["row"],
-            *([homes.facts["id"]] if request.homes.has("id") else []),
-            *(pl.when(~pl.col("refused")).then(pl.Series(name, x)) for name, x in figures.items()),
-            "note",
-        )
+        table = remarks.table(homes, figures, request.homes.has("id"))
         return _Valued(table, encoded, parcels, variants, estimate.match)
 
     def _own_sales(self, homes: Homes, parcels: Ints) -> Ints | None:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from comparand.arrays import Flags, Floats
+from comparand.arrays import Floats
+from comparand.remarks import Remarks
 from comparand.results import figure
 from comparand.sales import Homes
 from comparand.valuation.encoding import CLIP, UNSEEN, Encoded, Encoder
@@ -31,32 +32,6 @@ class Limits:
     """Of log price between homes that differ only in place."""
 
 
-class Remarks:
-    """Notes on some homes, which of them get no value, and the variance that their gaps add."""
-
-    def __init__(self, count: int) -> None:
-        self.texts: list[pl.Expr] = []
-        self.refusals: list[pl.Expr] = []
-        self.variance = np.zeros(count)
-
-    def note(self, rows: Flags, text: str | pl.Series) -> None:
-        if rows.any():
-            self.texts.append(pl.when(pl.Series(rows)).then(pl.lit(text)))
-
-    def refuse(self, rows: Flags, text: str | pl.Series) -> None:
-        if rows.any():
-            self.refusals.append(pl.when(pl.Series(rows)).then(pl.lit(text)))
-
-    def frame(self) -> pl.DataFrame:
-        """`note`, and whether the home is `refused`."""
-        nothing = pl.repeat(None, len(self.variance), dtype=pl.String)
-        refusal = pl.coalesce(nothing, *self.refusals)
-        notes = pl.concat_str(nothing, *self.texts, separator="; ", ignore_nulls=True)
-        return pl.select(
-            note=refusal.fill_null(notes.replace("", None)), refused=refusal.is_not_null()
-        )
-
-
 def remark(
     homes: Homes,
     encoded: Encoded,
@@ -66,7 +41,6 @@ def remark(
     limits: Limits,
 ) -> Remarks:
     remarks = Remarks(len(homes))
-    remarks.refuse(homes.facts["refusal"].is_not_null().to_numpy(), homes.facts["refusal"])
     _on_attributes(remarks, homes, encoded, encoder, covariance)
     if encoder.origin is not None:
         _on_place(remarks, encoded, distances, limits)

@@ -1,14 +1,14 @@
 """A request for values: the homes, each one's date, and what the user should be told."""
 
 import datetime
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
 from comparand.layout import Layout
-from comparand.options import Reading, Terms, split_terms
-from comparand.reading import Source, dates, read_homes
+from comparand.options import Reading, Terms, split
+from comparand.reading import Source, as_homes, dates
 from comparand.reading.homes_file import AS_OF
 from comparand.sales import Homes
 from comparand.text import listing
@@ -32,12 +32,9 @@ def make_request(
     major: list[str],
 ) -> Request:
     """`last` is the date of the latest sale, and `major` the attributes that the model leans on."""
-    terms, reading = split_terms(options)
+    terms, reading = split(Terms, options)
     date = None if terms.as_of is None else dates.stated(terms.as_of, "--as-of")
-    if not isinstance(homes, Homes):
-        homes = read_homes(homes, layout, Reading(**reading), terms.as_of_column)
-    elif homes.layout != layout or (terms.as_of_column and AS_OF not in homes.facts):
-        homes = _reread(homes, layout, terms.as_of_column)
+    homes = as_homes(homes, layout, Reading(**reading), terms.as_of_column)
 
     when, as_of = pl.repeat(date, len(homes), dtype=pl.Date, eager=True), str(date or last)
     if terms.as_of_column:
@@ -71,13 +68,3 @@ def _absences(homes: Homes, major: list[str]) -> list[str]:
     if minor := [name for name in homes.absent if name not in major]:
         notices.append(f"{homes.source} lacks {listing(minor)}, of little weight in the model.")
     return notices
-
-
-def _reread(homes: Homes, layout: Layout, as_of_column: str | None) -> Homes:
-    """Homes that were read on their own terms, as this model reads them."""
-    fresh = read_homes(homes.table, layout, Reading(), as_of_column)
-    facts = fresh.facts.with_columns(homes.facts["row"], homes.facts["refusal"])
-    typed = homes if homes.layout == layout else fresh
-    return replace(
-        typed, source=homes.source, paths=homes.paths, facts=facts, repairs=homes.repairs
-    )

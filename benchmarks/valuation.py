@@ -1,0 +1,88 @@
+"""Fitting and valuing each market, beside the machine-learning peers."""
+
+import sys
+
+import numpy as np
+import polars as pl
+
+import comparand as cp
+from benchmarks.measure import call, command, comparand, script, table
+
+
+def ours(market, scratch, effort="normal"):
+    model_path = scratch / f"{market.name}.comparand"
+    _, fitting = comparand("fit", market / "train.csv", "--out", model_path, "--effort", effort)
+    model, test = cp.load(model_path), pl.read_csv(market / "test.csv", infer_schema_length=None)
+    terms = {"own_sales": True, "as_of_column": "sale_date" if "sale_date" in test else None}
+    values, valuing = call(lambda: model.value(test.drop("price"), **terms).table)
+    prices = test["price"]
+    covered = ((values["low"] <= prices) & (prices <= values["high"])).fill_null(False)
+    errors = (values["value"].fill_null(model.facts["price"].median()) / prices).log().abs()
+    return {
+        "error": 100 * errors.mean(),
+        "coverage": 100 * covered.mean(),
+        "fit": fitting.cpu,
+        "megabytes": fitting.megabytes,
+        "value": valuing.cpu,
+        "homes": len(test),
+    }
+
+
+def run(data, scratch, options):
+    markets = [data / "markets" / name for name in options.markets]
+    found = {market: ours(market, scratch) for market in markets}
+    rows = [
+        {
+            "market": market.name,
+            "error": row["error"],
+            "90% range holds": row["coverage"],
+            "fit, CPU s": row["fit"],
+            "peak MB": row["megabytes"],
+            "homes per CPU s": row["homes"] / row["value"],
+        }
+        for market, row in found.items()
+    ]
+    table("Valuation", rows)
+    if options.best:
+        rows = []
+        for market, row in found.items():
+            best = ours(market, scratch, "best")
+            figures = {"error": best["error"], "of the default's": best["error"] / row["error"]}
+            rows.append({"market": market.name, **figures, "fit, CPU s": best["fit"]})
+        table("With --effort best", rows, ["of the default's"])
+    for peer in options.peers:
+        python = sys.executable if peer == "tuned_lightgbm" else options.peer_python
+        rows = []
+        for market, row in found.items():
+            theirs, _ = script(f"peers.{peer}", market, python=python)
+            ratios = {
+                "our error over its": row["error"] / theirs["error"],
+                "our fit, times faster": theirs["fit"] / row["fit"],
+                "our valuing, times faster": theirs["value"] / row["value"],
+            }
+            rows.append({"market": market.name, "its error": theirs["error"], **ratios})
+        table(f"Beside {peer}", rows, list(ratios))
+    one_home(markets, scratch)
+
+
+def one_home(markets, scratch):
+    rows = []
+    for market in markets:
+        pl.read_csv(market / "test.csv", n_rows=1, infer_schema=False).write_csv(
+            scratch / "one.csv"
+        )
+        words = (
+            "value",
+            scratch / f"{market.name}.comparand",
+            scratch / "one.csv",
+            "--out",
+            scratch / "v.csv",
+        )
+        # numba sets itself up, scipy's BLAS included, when its first function is called.
+        imports = "import cyclopts, rich.console, polars, charset_normalizer, numba, scipy.linalg"
+        valuing = np.min([comparand(*words)[1].wall for _ in range(5)])
+        importing = np.min([command(sys.executable, "-c", imports)[1].wall for _ in range(5)])
+        rows.append(
+            {"market": market.name, "seconds": valuing, "over the imports": valuing / importing}
+        )
+    table("One home from the command line", rows)

@@ -1,0 +1,1 @@
+"""The evidence that values are accurate and fair."""

@@ -1,0 +1,1 @@
+"""Regression studies of what drives prices."""

@@ -1,0 +1,1 @@
+"""The kinds of home in a market, and where to buy."""

@@ -1,0 +1,25 @@
+"""The market's centre: as the user gave it, or else found from the sales."""
+
+import re
+
+from comparand import geo
+from comparand.errors import ComparandError
+from comparand.sales import Homes
+
+
+def centre_of(homes: Homes, given: str | geo.Point | None) -> geo.Point | None:
+    """None if the homes have no coordinates."""
+    if given is None:
+        if not homes.has("latitude"):
+            return None
+        sample = homes.facts.select("latitude", "longitude").drop_nulls()
+        return geo.middle(*sample.gather_every(1 + len(sample) // 50_000).to_numpy().T)
+    if not homes.has("latitude"):
+        raise ComparandError(f"--centre needs coordinates, and {homes.source} has none.")
+    text = given if isinstance(given, str) else ",".join(f"{float(part):f}" for part in given)
+    numbers = [float(number) for number in re.findall(r"-?\d+(?:\.\d+)?", text)]
+    if len(numbers) != 2 or abs(numbers[0]) > 90 or abs(numbers[1]) > 180:
+        raise ComparandError(
+            f"--centre {given!r} must be a latitude and a longitude, as in 39.9,116.4."
+        )
+    return numbers[0], numbers[1]
