@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from comparand.appraisal import Appraisal as Appraisal
     from comparand.appraisal import appraise as appraise
     from comparand.appraisal import demo as demo
+    from comparand.batching.run import batch as batch
     from comparand.data import ames as ames
     from comparand.errors import ComparandError as ComparandError
     from comparand.evidence.backtest import backtest as backtest
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from comparand.valuation.fitting import fit as fit
     from comparand.valuation.model import Model as Model
     from comparand.valuation.model import load as load
+    from comparand.web.server import serve as serve
 
 # Imported on first use, so that `comparand --help` loads no numerical library.
 _HOMES = {
@@ -48,6 +50,8 @@ _HOMES = {
     "segment": "market.segments",
     "locate": "market.locations",
     "solvency": "finance.solvency",
+    "batch": "batching.run",
+    "serve": "web.server",
     "progress_bar": "progress",
     "read_sales": "reading",
     "report": "reporting",
@@ -56,7 +60,8 @@ _HOMES = {
     "Model": "valuation.model",
     "load": "valuation.model",
 }
-__all__ = sorted(_HOMES)
+# A star import must not fail for want of an extra.
+__all__ = sorted(set(_HOMES) - {"batch", "serve"})
 
 if not TYPE_CHECKING:
 
@@ -69,4 +74,4 @@ if not TYPE_CHECKING:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return sorted(_HOMES)

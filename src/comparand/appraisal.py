@@ -1,5 +1,6 @@
-"""The main job: from a sales file to values, a model and a report."""
+"""The main job: from a sales file to values, a model, and the evidence for them."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -8,7 +9,14 @@ from typing import Any, Literal
 import polars as pl
 
 from comparand import data, progress
-from comparand.options import FILE_OPTIONS, Reading, Terms, split
+from comparand.errors import ComparandError
+from comparand.evidence.backtest import Backtest, backtest
+from comparand.evidence.index import PriceIndex, price_index
+from comparand.evidence.ratio_study import RatioStudy, study
+from comparand.hedonics.result import Hedonic
+from comparand.hedonics.study import hedonic
+from comparand.market.segments import Segments, segment
+from comparand.options import FILE_OPTIONS, RatioRules, Reading, Terms, split
 from comparand.reading import Source, read_homes, read_sales
 from comparand.reporting import Report, Section
 from comparand.results import Block, Result
@@ -17,7 +25,7 @@ from comparand.valuation.fitting import fit
 from comparand.valuation.grid import Grid
 from comparand.valuation.model import Model
 from comparand.valuation.values import Values
-from comparand.writing import PathLike, check_target, whole_file, write_table
+from comparand.writing import PathLike, check_target, whole_file, write_csv
 
 FILES = {
     "report.html": "the evidence, to open in a browser",
@@ -27,23 +35,46 @@ FILES = {
     "repairs.csv": "each cell that was made missing, and why",
     "unusual.csv": "the sales whose prices were given little weight",
 }
+SAMPLES = {"a cheaper home": 0.15, "a typical home": 0.5, "a dearer home": 0.85}
+Study = Backtest | RatioStudy | PriceIndex | Hedonic | Segments
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Appraisal(Result):
-    title = "Appraisal"
+    title = "Market report"
 
     sales: Sales
     model: Model
     values: Values
-    samples: tuple[Grid, ...]
+    studies: dict[str, Study]
+    """Of `index`, `backtest`, `ratios`, `hedonic` and `segments`, those that the data supports."""
+    lacking: dict[str, str]
+    """Why each other one is absent."""
+    samples: dict[str, Grid]
     folder: Path | None
 
+    def findings(self) -> list[str]:
+        tested = [] if "backtest" in self.studies else self.model.sentences()[:1]
+        order = ("backtest", "ratios", "index", "hedonic", "segments")
+        found = [self.studies[name].headline() for name in order if name in self.studies]
+        return [self.values.sentences()[0], *tested, *found]
+
     def report(self) -> Report:
-        sections = [Section.of(result) for result in (self.sales, self.values, self.model)]
-        sections += [Section.of(grid, "A sample grid") for grid in self.samples]
-        findings = [self.values.sentences()[0], self.model.sentences()[0]]
-        return Report("Market report", sections, findings, self.sales.source)
+        read = self.sales.summary()
+        sections = [
+            Section(self.sales.title, read),
+            Section.of(self.values),
+            Section.of(self.model),
+        ]
+        for name, kind in _KINDS.items():
+            if name in self.studies:
+                sections.append(Section.of(self.studies[name]))
+            elif name in self.lacking:
+                sections.append(Section(kind.title, [self.lacking[name]]))
+        sections += [
+            Section.of(grid, f"Comparables of {name}") for name, grid in self.samples.items()
+        ]
+        return Report(self.title, sections, self.findings(), self.sales.source)
 
     def save(self, folder: PathLike) -> None:
         """Write every file of `FILES`, or none."""
@@ -60,22 +91,37 @@ class Appraisal(Result):
             page.save(paths["report.html"])
             self.model.save(paths["model.comparand"])
             for name, table in tables.items():
-                write_table(table, paths[name])
+                write_csv(table, paths[name])
 
     def to_dict(self) -> dict[str, Any]:
         return {
+            "findings": self.findings(),
             "sales": self.sales.to_dict(),
             "model": self.model.to_dict(),
             "values": self.values.facts(),
+            **{
+                name: self.studies[name].to_dict() if name in self.studies else None
+                for name in _KINDS
+            },
+            "lacking": self.lacking,
             "files": [str(self.folder / name) for name in FILES] if self.folder else [],
         }
 
     def summary(self) -> list[Block]:
-        blocks = [*self.model.sentences(), *self.values.summary()]
+        blocks = [*self.findings(), *self.values.summary()[1:]]
         if self.folder:
             blocks.append(f"Wrote to {self.folder}:")
             blocks += [f"  {name:16} {what}" for name, what in FILES.items()]
         return blocks
+
+
+_KINDS: dict[str, type[Study]] = {
+    "index": PriceIndex,
+    "backtest": Backtest,
+    "ratios": RatioStudy,
+    "hedonic": Hedonic,
+    "segments": Segments,
+}
 
 
 def appraise(
@@ -84,12 +130,13 @@ def appraise(
     *,
     out: PathLike | None = None,
     effort: Literal["normal", "best"] = "normal",
+    quick: bool = False,
     seed: int = 0,
     **options: Any,
 ) -> Appraisal:
     """Fit on the sales and value the homes. With no homes, value each sale without using it.
 
-    `options` are those of `Terms` and `Reading`.
+    `quick` leaves out the studies. `options` are those of `Terms` and `Reading`.
     """
     given, options = split(Terms, options)
     at_sale = homes is None and given.as_of is None and given.as_of_column is None
@@ -104,13 +151,18 @@ def appraise(
     folder = None if out is None else Path(out).expanduser()
     for name in FILES if folder else ():
         check_target(Path(folder or "", name), (*sales.paths, *subjects.paths))
-    with progress.part(0, 0.8):
+    with progress.part(0, 0.25):
         model = fit(sales, effort=effort, seed=seed)
-    with progress.part(0.8, 0.9):
+    with progress.part(0.25, 0.3):
         values = model.value(subjects, **terms)
-    progress.report("Writing the report", 0.9)
-    samples = tuple(model.explain(subjects, row, **terms) for row in _typical_rows(values))
-    appraisal = Appraisal(sales, model, values, samples, folder)
+    studies, lacking = ({}, {}) if quick else _studies(sales, model, given, effort, seed)
+    progress.report("Writing the report", 0.95)
+    valued = values.table.drop_nulls("value").sort("value", "row")["row"]
+    rows = {
+        valued[int(share * len(valued))]: name for name, share in SAMPLES.items() if len(valued)
+    }
+    samples = {name: model.explain(subjects, row, **terms) for row, name in rows.items()}
+    appraisal = Appraisal(sales, model, values, studies, lacking, samples, folder)
     if folder:
         appraisal.save(folder)
     return appraisal
@@ -121,7 +173,30 @@ def demo(out: PathLike | None = "comparand-demo", *, seed: int = 0) -> Appraisal
     return appraise(data.ames(), out=out, seed=seed)
 
 
-def _typical_rows(values: Values) -> list[int]:
-    """The home in the middle by value."""
-    valued = values.table.drop_nulls("value").sort("value", "row")
-    return valued.select(pl.col("row").slice(len(valued) // 2, 1))["row"].to_list()
+def _studies(
+    sales: Sales, model: Model, terms: Terms, effort: Literal["normal", "best"], seed: int
+) -> tuple[dict[str, Study], dict[str, str]]:
+    held_out = model.facts.select("price", "id", "date", value=pl.col("held_out_value"))
+    origin = "Each value is at its sale's date, from a model that never saw that sale."
+    jobs: dict[str, tuple[float, Callable[[], Study]]] = {
+        "backtest": (
+            0.8,
+            lambda: backtest(
+                sales, level=terms.level, own_sales=terms.own_sales, effort=effort, seed=seed
+            ),
+        ),
+        "ratios": (0.81, lambda: study(held_out, RatioRules(), origin)),
+        "index": (0.84, lambda: price_index(sales)),
+        "hedonic": (0.92, lambda: hedonic(sales)),
+        "segments": (0.95, lambda: segment(sales, seed=seed)),
+    }
+    studies, lacking, start = {}, {}, 0.3
+    for name, (end, job) in jobs.items():
+        with progress.part(start, end, _KINDS[name].title):
+            progress.report("", 0)
+            try:
+                studies[name] = job()
+            except ComparandError as error:
+                lacking[name] = str(error)
+        start = end
+    return studies, lacking

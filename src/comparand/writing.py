@@ -41,7 +41,7 @@ def check_target(
 def whole_file(path: PathLike, inputs: Iterable[PathLike] = ()) -> Iterator[Path]:
     """Yield a scratch path, which takes the target's place only if the block succeeds."""
     target = check_target(path, inputs)
-    scratch = target.with_name(f".{uuid.uuid4().hex[:12]}{target.suffix}")
+    scratch = target.with_name(f".{uuid.uuid4().hex[:12]}.partial")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         scratch.touch()
@@ -61,7 +61,7 @@ def write_table(table: pl.DataFrame, path: PathLike, inputs: Iterable[PathLike] 
     with whole_file(target, inputs) as scratch:
         match target.suffix.lower():
             case ".csv":
-                _write_csv(table, scratch)
+                write_csv(table, scratch)
             case ".xlsx":
                 _write_workbook(table, scratch)
             case ".tex":
@@ -70,7 +70,7 @@ def write_table(table: pl.DataFrame, path: PathLike, inputs: Iterable[PathLike] 
                 table.write_parquet(scratch)
 
 
-def _write_csv(table: pl.DataFrame, path: Path) -> None:
+def write_csv(table: pl.DataFrame, path: Path) -> None:
     formula = r"^([=+\-@\t\r])"
     text = pl.selectors.string()
     table = table.with_columns(text.str.replace(formula, "'$1"))

@@ -25,7 +25,7 @@ def read(name):
 @pytest.mark.parametrize("name", EXPECTED)
 def test_each_export_is_read_and_appraised(name):
     rows, median, worst_error = EXPECTED[name]
-    result = cp.appraise(read(name))
+    result = cp.appraise(read(name), quick=rows > 4000)
     found = result.sales.to_dict()
     assert (
         found["rows"]
@@ -35,6 +35,7 @@ def test_each_export_is_read_and_appraised(name):
     )
     assert median is None or found["median_price"] == pytest.approx(median, rel=0.01)
     assert result.model.accuracy.mdape < worst_error
+    assert "<h2>Comparables of a typical home" in result.report().html()
 
 
 def test_lianjia():

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from cyclopts import CycloptsError
 
-from comparand.cli import evidence, studies, valuing  # noqa: F401  (they register their commands)
+from comparand.cli import evidence, services, studies, valuing  # noqa: F401  (they register their commands)
 from comparand.cli.shell import app
 from comparand.errors import ComparandError
 from comparand.text import printable

@@ -39,6 +39,7 @@ def appraise(
     out: Path,
     homes: str | None = None,
     effort: Effort = "normal",
+    quick: bool = False,
     terms: TermsFlags = TERMS,
     reading: ReadingFlags = READING,
     output: OutputFlags = OUTPUT,
@@ -50,11 +51,14 @@ def appraise(
         out: The folder to write to.
         homes: The homes to value. By default each sale is valued at its own date, without itself.
         effort: 'best' takes longer and is a little more accurate.
+        quick: Leave out the backtest and the other studies, which take most of the time.
     """
     options = asdict(terms) | {name: getattr(reading, name) for name in FILE_OPTIONS}
     table = read(sales, reading)
     with cp.progress_bar():
-        result = cp.appraise(table, homes, out=out, effort=effort, seed=output.seed, **options)
+        result = cp.appraise(
+            table, homes, out=out, effort=effort, quick=quick, seed=output.seed, **options
+        )
     show(result, output)
 
 

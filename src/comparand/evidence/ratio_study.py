@@ -252,18 +252,18 @@ def ratio_study(
         rules = replace(rules, noise=rules.noise or _noise(usable))
         usable = usable.with_columns(pl.col("price") / np.exp(level.since(start, times)[0])[places])
         notices.append(f"Prices were moved to {day} by an index of price over value.")
-    found = study(usable if by else usable.drop("group"), rules)
-    return replace(found, notices=(*notices, *found.notices), inputs=sheet.paths)
+    found = study(usable if by else usable.drop("group"), rules, *notices)
+    return replace(found, inputs=sheet.paths)
 
 
-def study(sales: pl.DataFrame, rules: RatioRules) -> RatioStudy:
+def study(sales: pl.DataFrame, rules: RatioRules, *notes: str) -> RatioStudy:
     """`sales` has a positive `value` and `price`, an `id`, a `date`, and perhaps a `group`."""
     if len(sales) < ratios.FEWEST:
         raise ComparandError(
             f"A ratio study needs {ratios.FEWEST} sales with a value and a price, and there are {len(sales)}."
         )
     noise, everything = rules.noise or _noise(sales), _statistics(sales)
-    whole, notices = {"n": len(sales), **points(everything)}, []
+    whole, notices = {"n": len(sales), **points(everything)}, list(notes)
     if rules.trim == "iqr":
         kept = sales.filter(ratios.untrimmed((sales["value"] / sales["price"]).to_numpy()))
         if ratios.FEWEST <= len(kept) < len(sales):

@@ -48,7 +48,7 @@ def read_raw(source: Source, options: Reading) -> Raw:
     if isinstance(source, Sequence) and all(isinstance(s, str | os.PathLike) for s in source):
         raw = _stack([_read_file(path, options) for path in expand(source)])
     else:
-        raw = _from_frame("the data frame", source)
+        raw = from_frame("the data frame", source)
     if raw.cells.is_empty():
         raise ComparandError(f"{raw.source} has no rows of data.")
     return raw
@@ -76,7 +76,7 @@ def _read_file(path: Path, options: Reading) -> Raw:
         data = _read_bytes(path)
     except (OSError, EOFError, zlib.error) as error:
         raise ComparandError(f"{path} cannot be read: {error}.") from None
-    return replace(_from_bytes(path.name, data, options), paths=(path,))
+    return replace(from_bytes(path.name, data, options), paths=(path,))
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -92,7 +92,7 @@ def _read_bytes(path: Path) -> bytes:
     return gzip.decompress(data)
 
 
-def _from_bytes(source: str, data: bytes, options: Reading) -> Raw:
+def from_bytes(source: str, data: bytes, options: Reading) -> Raw:
     if not data or data.isspace():
         raise ComparandError(f"{source} is empty. It needs a header and a row for each home.")
     if data.startswith(b"PAR1"):
@@ -116,12 +116,12 @@ def _from_parquet(source: str, data: bytes) -> Raw:
         scan = pl.scan_parquet(io.BytesIO(data))
         rows = scan.select(pl.len()).collect().item()
         limits.check_shape(source, rows, len(scan.collect_schema()))
-        return _from_frame(source, scan.collect())
+        return from_frame(source, scan.collect())
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise ComparandError(f"{source} is a damaged Parquet file ({error}).") from None
 
 
-def _from_frame(source: str, frame: Any) -> Raw:
+def from_frame(source: str, frame: Any) -> Raw:
     if not hasattr(frame, "columns"):
         raise ComparandError(
             f"Expected a path or a pandas or polars data frame, not {type(frame).__name__}."

@@ -10,7 +10,7 @@ from comparand.options import Reading, names
 from comparand.reading import scores
 from comparand.reading.assembly import Typed
 from comparand.reading.columns import Profile
-from comparand.reading.files import Source, read_raw
+from comparand.reading.files import Raw, Source, read_raw
 from comparand.reading.headers import lookup, require
 from comparand.reading.roles import best_header, read_as, stated_roles
 from comparand.sales import Homes
@@ -40,7 +40,18 @@ def read_homes(
     source: Source, layout: Layout, reading: Reading, as_of_column: str | None = None
 ) -> Homes:
     """With `as_of_column`, the facts gain an `as of` column of dates."""
-    raw = read_raw(source, reading)
+    return homes_from(read_raw(source, reading), layout, reading, as_of_column)
+
+
+def homes_from(
+    raw: Raw,
+    layout: Layout,
+    reading: Reading,
+    as_of_column: str | None,
+    required: str | None = None,
+) -> Homes:
+    if required:
+        require(required, raw.cells.columns, raw.source)
     profile = Profile(raw, reading)
     headers = raw.cells.columns
     ignored = {require(name, headers, raw.source) for name in names(reading.ignore, headers)}

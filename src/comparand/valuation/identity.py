@@ -99,7 +99,7 @@ def _mix(state: Ints, columns: list[Floats]) -> Ints:
     """A hash that, unlike polars' own, is the same in every release. Saved models depend on it."""
     for column in columns:
         # Single precision forgives the last digits, which spreadsheets drop.
-        single = np.nan_to_num(np.asarray(column, np.float32), nan=-1e30) + np.float32(0)
+        single = np.nan_to_num(np.clip(column, -1e29, 1e29).astype(np.float32), nan=-1e30) + np.float32(0)
         state = (state ^ single.view(np.uint32)) * np.uint64(0x9E3779B97F4A7C15)
         state ^= state >> np.uint64(29)
     return state

@@ -1,0 +1,247 @@
+"""Planning a batch, running what is missing from it, and reporting."""
+
+import hashlib
+import os
+import re
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from importlib import metadata
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+import polars as pl
+
+from comparand import progress
+from comparand.batching.cluster import connect
+from comparand.errors import ComparandError
+from comparand.layout import Layout
+from comparand.options import FILE_OPTIONS, Reading, Terms, split
+from comparand.reading import read_sales
+from comparand.reading.files import Paths, expand
+from comparand.reading.headers import require
+from comparand.reading.partitions import Partition, partition
+from comparand.results import Block, Result
+from comparand.text import count
+from comparand.valuation.model import load
+from comparand.writing import PathLike, check_target, whole_file
+
+PART = re.compile(r"part-(?P<source>[0-9a-f]{12})-\d{6}-[0-9a-f]{12}\.parquet")
+MODELS = "_models"
+K = TypeVar("K")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Batch(Result):
+    title = "Batch"
+
+    parts: tuple[Path, ...]
+    reused: int
+    rows: int
+    valued: int
+    notices: tuple[str, ...]
+
+    def scan(self) -> pl.LazyFrame:
+        """Every part, in the order of the inputs."""
+        return pl.scan_parquet(list(self.parts), glob=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**vars(self), "parts": list(map(str, self.parts)), "notices": list(self.notices)}
+
+    def summary(self) -> list[Block]:
+        parts = f"{count(len(self.parts), 'part')}, of which {self.reused:,} were already there"
+        return [f"Valued {self.valued:,} of {count(self.rows, 'home')}, in {parts}.", *self.notices]
+
+
+def batch(
+    model: PathLike,
+    inputs: Paths,
+    *,
+    out: PathLike,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    by: str | None = None,
+    effort: Literal["normal", "best"] = "normal",
+    seed: int = 0,
+    **options: Any,
+) -> Batch:
+    """Value files of homes into Parquet parts. With `by`, `model` is a sales file, fitted per market."""
+    from comparand.batching import tasks
+
+    if (workers is not None and scheduler is not None) or (workers is not None and workers < 1):
+        raise ComparandError("Give --workers, from 1 up, or --scheduler, but not both.")
+    terms, options = split(Terms, options)
+    reading = Reading(
+        **{name: value for name, value in options.items() if by is None or name in FILE_OPTIONS}
+    )
+    paths, folder = (
+        expand([inputs] if isinstance(inputs, str | os.PathLike) else inputs),
+        Path(out).expanduser().resolve(),
+    )
+    check_target(folder / "part", ())
+    if any(PART.fullmatch(path.name) and path.resolve().parent == folder for path in paths):
+        raise ComparandError(
+            f"An input is a part in {folder}, which would be overwritten. Choose another --out."
+        )
+    failures: dict[Any, str] = {}
+    layout = load(model).layout if by is None else None
+    with connect(workers, scheduler) as client:
+        if layout is None:
+            layout, by, models, notices = _fit_markets(
+                client, model, str(by), folder, effort, seed, options
+            )
+        else:
+            models, notices = {None: Path(model).expanduser().read_bytes()}, []
+        job = tasks.Job(f"comparand-{uuid.uuid4().hex}", models, layout, by, terms, reading)
+        setting = _digest(
+            metadata.version("comparand"),
+            terms,
+            reading,
+            by,
+            sorted((str(k), _digest(v)) for k, v in models.items()),
+        )
+        plan: dict[Path, Partition] = {}
+        names = {path.resolve(): str(path) for path in paths}
+        for path, name in names.items():
+            try:
+                version = _digest(setting, name, path.stat().st_size, path.stat().st_mtime_ns)
+                pieces = enumerate(partition(path, reading))
+                plan |= {
+                    folder / f"part-{_digest(path)}-{k:06}-{_digest(version, piece)}.parquet": piece
+                    for k, piece in pieces
+                }
+            except ComparandError as error:
+                failures[name] = str(error)
+        notices += _clear_stale(folder, plan, set(map(_digest, names)))
+        missing = {target: piece for target, piece in plan.items() if not target.exists()}
+
+        # A row's number depends on the rows before it, so a file in several pieces is counted first.
+        waiting = {piece.path for piece in missing.values() if piece.start}
+        counting = {
+            target: (piece, reading) for target, piece in missing.items() if piece.path in waiting
+        }
+        counts = dict(_gather(client, tasks.count_rows, counting, failures, "Counting the rows"))
+        work, before = {}, dict.fromkeys(names, 0)
+        for target, piece in plan.items():
+            if target in missing and target not in failures and piece.path in before:
+                work[target] = (job.name, piece, before[piece.path], names[piece.path], target)
+            if target in failures:
+                before.pop(piece.path, None)
+            elif piece.path in before and piece.path in waiting:
+                before[piece.path] += counts[target] if target in counts else _tally([target])[0]
+        client.register_plugin(job)
+        try:
+            list(_gather(client, tasks.value_partition, work, failures, "Valuing the homes"))
+        finally:
+            client.unregister_worker_plugin(job.name)
+    if failures:
+        lines = dict.fromkeys(
+            f"{names[plan[key].path] if key in plan else key}: {why}"
+            for key, why in failures.items()
+        )
+        done = sum(target.exists() for target in plan)
+        raise ComparandError(
+            f"{' '.join(list(lines)[:10])} The other {count(done, 'part')} in {folder} will be kept by a rerun."
+        )
+    return Batch(tuple(plan), len(plan) - len(missing), *_tally(list(plan)), notices=tuple(notices))
+
+
+def _digest(*things: object) -> str:
+    data = things[0] if isinstance(things[0], bytes) else repr(things).encode()
+    return hashlib.sha256(data).hexdigest()[:12]
+
+
+def _tally(parts: list[Path]) -> tuple[int, int]:
+    if not parts:
+        return 0, 0
+    rows, valued = (
+        pl.scan_parquet(parts, glob=False).select(pl.len(), pl.count("value")).collect().row(0)
+    )
+    return rows, valued
+
+
+def _gather(
+    client: Any,
+    task: Callable[..., Any],
+    arguments: Mapping[K, tuple[Any, ...]],
+    failures: dict[Any, str],
+    step: str,
+) -> Iterator[tuple[K, Any]]:
+    """Each task's result as it comes. One that fails is recorded, and costs no other."""
+    from distributed import as_completed
+
+    keys = {client.submit(task, *given, pure=False): key for key, given in arguments.items()}
+    for done, future in enumerate(as_completed(keys, loop=client.loop)):
+        progress.report(step, done / len(keys))
+        if (error := future.exception()) is None:
+            yield keys[future], future.result()
+        else:
+            failures[keys[future]] = (
+                str(error) if isinstance(error, ComparandError) else repr(error)
+            )
+
+
+def _clear_stale(folder: Path, plan: Mapping[Path, Partition], sources: set[str]) -> list[str]:
+    """Remove these inputs' parts from an older model or input, and what a killed run left."""
+    others = 0
+    for path in folder.glob("*"):
+        if re.fullmatch(r"\.[0-9a-f]{12}\.partial", path.name):
+            path.unlink(missing_ok=True)
+        elif (part := PART.fullmatch(path.name)) and path not in plan:
+            others += part["source"] not in sources
+            if part["source"] in sources:
+                path.unlink()
+    return [f"{folder} also holds {count(others, 'part')} of other inputs."] * bool(others)
+
+
+def _fit_markets(
+    client: Any,
+    source: PathLike,
+    by: str,
+    folder: Path,
+    effort: str,
+    seed: int,
+    options: dict[str, Any],
+) -> tuple[Layout, str, dict[str | None, bytes], list[str]]:
+    from comparand.batching import tasks
+
+    sales = read_sales(source, **options)
+    by = require(by, sales.table.columns, sales.source)
+    layout, markets = sales.layout_with([by]), tasks.market_keys(sales, by)
+    version = _digest(
+        metadata.version("comparand"),
+        options,
+        by,
+        effort,
+        seed,
+        [_digest(path.read_bytes()) for path in sales.paths],
+    )
+    files = {
+        name: folder / MODELS / f"{_digest(name)}-{version}.comparand"
+        for name in markets.drop_nulls().unique().sort()
+    }
+    bare = replace(sales, layout=layout, everyone=sales.everyone.take(slice(0)), from_rows=list)  # type: ignore[arg-type]
+    work = {
+        name: (bare.take(np.flatnonzero(markets.eq_missing(name))), effort, seed)
+        for name, file in files.items()
+        if not file.exists()
+    }
+    failures: dict[Any, str] = {}
+    for name, data in _gather(client, tasks.fit_market, work, failures, "Fitting the markets"):
+        with whole_file(files[name]) as scratch:
+            scratch.write_bytes(data)
+    if broken := [
+        f"{name}: {why}" for name, why in failures.items() if not why.startswith("Too few sales")
+    ]:
+        raise ComparandError(f"A market could not be fitted. {broken[0]}")
+    notices = [
+        f"Too few sales for a model of {by} {name}, so its homes have no value."
+        for name in failures
+    ]
+    return (
+        layout,
+        by,
+        {name: file.read_bytes() for name, file in files.items() if name not in failures},
+        notices,
+    )

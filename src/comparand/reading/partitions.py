@@ -1,0 +1,96 @@
+"""Cutting a large file into pieces, each of which reads as a file of its own."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import polars as pl
+
+from comparand.errors import ComparandError
+from comparand.options import Reading
+from comparand.reading.files import Raw, from_bytes, from_frame, read_raw
+from comparand.reading.grid import SEARCHED_ROWS
+
+PARQUET_ROWS = 100_000
+TEXT_BYTES = 12_000_000
+_WHOLE = (b"\x1f\x8b", b"PK", b"\xd0\xcf", b"\xff\xfe", b"\xfe\xff")
+"""Gzip, workbooks and UTF-16 cannot be entered in the middle."""
+
+
+@dataclass(frozen=True)
+class Partition:
+    path: Path
+    start: int = 0
+    stop: int | None = None
+    """Rows of Parquet, or bytes of text. None for the whole file."""
+    head: bytes | None = None
+    """Of text: the lines down to the header."""
+
+    def read(self, reading: Reading) -> Raw | None:
+        """None if it holds no row of data."""
+        if self.stop is None:
+            return read_raw(self.path, reading)
+        try:
+            if self.head is None:
+                rows = pl.scan_parquet(self.path, glob=False).slice(
+                    self.start, self.stop - self.start
+                )
+                raw = from_frame(self.path.name, rows.collect())
+            else:
+                with self.path.open("rb") as file:
+                    file.seek(self.start)
+                    raw = from_bytes(
+                        self.path.name, self.head + file.read(self.stop - self.start), reading
+                    )
+        except (OSError, pl.exceptions.PolarsError) as error:
+            raise ComparandError(f"{self.path.name} cannot be read: {error}.") from None
+        return replace(raw, paths=(self.path,)) if len(raw.cells) else None
+
+
+def partition(path: Path, reading: Reading) -> list[Partition]:
+    try:
+        with path.open("rb") as file:
+            opening = file.read(1 << 20)
+        if opening.startswith(b"PAR1"):
+            rows = pl.scan_parquet(path, glob=False).select(pl.len()).collect().item()
+            return [
+                Partition(path, start, start + PARQUET_ROWS)
+                for start in range(0, rows, PARQUET_ROWS)
+            ]
+        if opening.startswith(_WHOLE) or b"\n" not in opening or path.stat().st_size <= TEXT_BYTES:
+            return [Partition(path)]
+        return _text_partitions(path, _head(path.name, opening, reading))
+    except (OSError, pl.exceptions.PolarsError) as error:
+        raise ComparandError(f"{path.name} cannot be read: {error}.") from None
+
+
+def _head(name: str, opening: bytes, reading: Reading) -> bytes:
+    """The most lines that can be cut off without losing a row of data."""
+    lines = opening.splitlines(keepends=True)[:-1][: 3 * SEARCHED_ROWS]
+    body = lines[SEARCHED_ROWS:]
+    whole = from_bytes(name, b"".join(lines), reading).cells
+    for count in range(SEARCHED_ROWS):
+        try:
+            alone = from_bytes(name, b"".join(lines[:count] + body), reading).cells
+        except ComparandError:
+            continue
+        if alone.columns == whole.columns:
+            return b"".join(lines[:count])
+    raise ComparandError(f"The header of {name} cannot be told from its rows. Save it as Parquet.")
+
+
+def _text_partitions(path: Path, head: bytes) -> list[Partition]:
+    parts, start = [], len(head)
+    with path.open("rb") as file:
+        file.seek(start)
+        while chunk := file.read(TEXT_BYTES):
+            quotes = (chunk + file.readline()).count(b'"')
+            stop = file.tell()
+            # Do not cut inside a quoted cell. One that never closes was a stray mark.
+            for _ in range(200 * (quotes % 2)):
+                if file.readline().count(b'"') % 2:
+                    stop = file.tell()
+                    break
+            file.seek(stop)
+            parts.append(Partition(path, start, stop, head))
+            start = stop
+    return parts

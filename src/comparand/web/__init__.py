@@ -1,0 +1,1 @@
+"""The web app and the HTTP API. They need the extra `web`."""

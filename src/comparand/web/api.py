@@ -1,0 +1,145 @@
+"""The HTTP API: value, explain and health."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import polars as pl
+from fastapi import APIRouter, Request
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+from comparand.errors import ComparandError
+from comparand.reading.limits import MOST_COLUMNS
+from comparand.results import plain
+from comparand.valuation.model import Model
+
+MOST_HOMES = 10_000
+MOST_CELLS = 2_000_000
+MOST_CHOICES = 60
+Text = Annotated[str, StringConstraints(max_length=1000)]
+Home = Annotated[
+    dict[Text, Text | bool | int | float | None], Field(min_length=1, max_length=MOST_COLUMNS)
+]
+
+
+class Valuing(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    homes: list[Home] = Field(min_length=1, max_length=MOST_HOMES)
+    as_of: Text | None = Field(
+        None, description="The date of the values. By default, the latest sale's."
+    )
+    as_of_column: Text | None = None
+    level: float = Field(
+        0.9, gt=0, lt=1, description="The share of prices that a range should hold."
+    )
+    own_sales: bool = Field(False, description="Let a parcel's own sales be among its comparables.")
+
+    def table(self) -> pl.DataFrame:
+        names = dict.fromkeys(name for home in self.homes for name in home)
+        if len(names) * len(self.homes) > MOST_CELLS:
+            raise ComparandError(f"homes: more than {MOST_CELLS:,} cells. Send fewer at a time.")
+        return pl.DataFrame(
+            {name: _column([home.get(name) for home in self.homes]) for name in names}
+        )
+
+    def terms(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"homes"})
+
+
+class Explaining(Valuing):
+    row: int = Field(1, ge=1, le=MOST_HOMES, description="Which of the homes to explain.")
+
+
+class Value(BaseModel):
+    row: int
+    id: str | None = None
+    value: float | None
+    low: float | None
+    high: float | None
+    fsd: float | None
+    confidence: float | None
+    note: str | None
+
+
+class Values(BaseModel):
+    values: list[Value]
+    notices: list[str]
+
+
+def _column(cells: list[str | bool | int | float | None]) -> pl.Series:
+    if all(
+        cell is None or (type(cell) in (int, float) and abs(float(str(cell))) < 2**53)
+        for cell in cells
+    ):
+        return pl.Series(cells, dtype=pl.Float64)
+    # Anything else is read as it would be in a file.
+    return pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)
+
+
+def fields_of(model: Model) -> list[dict[str, Any]]:
+    """The columns that a home may have, the weightiest first, each with a typical value."""
+    roles, weights = model.layout.roles, dict(model.drivers().rows())
+    middle = model.facts["price"].arg_sort()[len(model.facts) // 2]
+    weights |= dict.fromkeys(filter(None, (roles.area, roles.latitude, roles.longitude)), 9.0)
+    fields: dict[str, dict[str, Any]] = {}
+    for column in sorted(model.layout.columns, key=lambda column: -weights.get(column.name, -1)):
+        if column.name not in weights and column.name != roles.id:
+            continue
+        is_plain = column.part is None and not column.scores
+        known = model.attributes.get_column(column.name, default=None) if is_plain else None
+        axis = {roles.latitude: "latitude", roles.longitude: "longitude"}.get(column.name)
+        example = model.facts[axis][middle] if axis and not model.layout.crs else None
+        labels = (
+            known.drop_nulls().unique().sort()
+            if known is not None and column.kind == "text"
+            else []
+        )
+        fields.setdefault(
+            column.header,
+            {
+                "name": column.header,
+                "type": "number" if is_plain and column.kind == "number" else "string",
+                "example": example if known is None else known[middle],
+                "choices": list(labels) if len(labels) <= MOST_CHOICES else [],
+            },
+        )
+    return list(fields.values())
+
+
+def home_schema(model: Model) -> dict[str, Any]:
+    fields = fields_of(model)
+    properties = {
+        field["name"]: {
+            "type": ["number", "string", "null"]
+            if field["type"] == "number"
+            else ["string", "null"],
+            "examples": field["choices"]
+            or [example for example in [field["example"]] if example is not None],
+        }
+        for field in fields
+    }
+    return {"type": "object", "minProperties": 1, "properties": properties}
+
+
+def router(
+    model_for: Callable[[Request], Model], has_model: Callable[[Request], bool]
+) -> APIRouter:
+    routes = APIRouter(prefix="/api")
+
+    @routes.get("/health")
+    async def health(request: Request) -> dict[str, str | bool]:
+        return {"status": "ok", "model": has_model(request)}
+
+    @routes.post("/value", response_model=Values)
+    def value(body: Valuing, request: Request) -> JSONResponse:
+        """A value and a range for each home. A number may be text, which is read as in a file."""
+        values = model_for(request).value(body.table(), **body.terms())
+        return JSONResponse({"values": plain(values.table), "notices": values.notices})
+
+    @routes.post("/explain")
+    def explain(body: Explaining, request: Request) -> JSONResponse:
+        """One home's comparables grid."""
+        return JSONResponse(model_for(request).explain(body.table(), **body.terms()).to_dict())
+
+    return routes
