@@ -9,7 +9,16 @@ from pathlib import Path
 
 from benchmarks.measure import MARKETS
 
-SUITES = ("reading", "valuation", "regression", "ratios", "segments", "shortlists")
+SUITES = (
+    "reading",
+    "valuation",
+    "regression",
+    "ratios",
+    "segments",
+    "shortlists",
+    "serving",
+    "scale",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("data", type=Path, help="the folder that holds markets/NAME/{train,test}.csv")

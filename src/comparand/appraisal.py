@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -60,9 +60,8 @@ class Appraisal(Result):
         return [self.values.sentences()[0], *tested, *found]
 
     def report(self) -> Report:
-        read = self.sales.summary()
         sections = [
-            Section(self.sales.title, read),
+            Section.of(self.sales),
             Section.of(self.values),
             Section.of(self.model),
         ]
@@ -161,7 +160,10 @@ def appraise(
     rows = {
         valued[int(share * len(valued))]: name for name, share in SAMPLES.items() if len(valued)
     }
-    samples = {name: model.explain(subjects, row, **terms) for row, name in rows.items()}
+    samples = {
+        name: replace(model.explain(subjects, row, **terms), notices=())
+        for row, name in rows.items()
+    }
     appraisal = Appraisal(sales, model, values, studies, lacking, samples, folder)
     if folder:
         appraisal.save(folder)

@@ -49,7 +49,9 @@ class Homes:
     def numbers(self, fact: str) -> Floats:
         """One of the facts, with NaN for a gap. Dates are years since 1970."""
         column = self.facts[fact]
-        return (column.to_physical() / DAYS_PER_YEAR if fact == "date" else column).to_numpy()
+        return (
+            column.to_physical().to_numpy() / DAYS_PER_YEAR if fact == "date" else column.to_numpy()
+        )
 
     def unpriced(self) -> Self:
         return replace(self, facts=self.facts.with_columns(price=pl.lit(None, pl.Float64)))
@@ -57,6 +59,8 @@ class Homes:
     def take(self, rows: Flags | Ints | slice) -> Self:
         if isinstance(rows, np.ndarray) and rows.dtype == bool:
             rows = np.flatnonzero(rows)
+        if isinstance(rows, slice) and rows == slice(0, len(self)):
+            return self
         return replace(self, facts=self.facts[rows], table=self.table[rows])
 
 

@@ -18,7 +18,7 @@ def _map(
 ) -> Figure:
     chart = figure(traces, title, "Longitude", "Latitude", height, **layout)
     stretch = 1 / max(np.cos(np.radians(latitude)), 0.05)
-    degrees = {"ticksuffix": "°", "zeroline": False, "nticks": 7}
+    degrees = {"ticksuffix": "°", "zeroline": False, "nticks": 5, "tickangle": 0}
     return chart.update_layout(
         xaxis=degrees, yaxis={**degrees, "scaleanchor": "x", "scaleratio": stretch}
     )
@@ -122,4 +122,4 @@ def comparables_map(home: tuple[float, float], sales: pl.DataFrame) -> Figure:
     )
     star = {"color": ORANGE, "size": 15, "symbol": "star", "line": {"color": INK, "width": 1}}
     subject = Scatter(x=[home[1]], y=[home[0]], mode="markers", name="This home", marker=star)
-    return _map([marks, subject], home[0], "Where the comparables are", 380, showlegend=True)
+    return _map([marks, subject], home[0], "Where the comparables are", 350, showlegend=True)

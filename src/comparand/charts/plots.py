@@ -41,7 +41,7 @@ def against_prices(values: Floats, prices: Floats, title: str) -> Figure:
     points = cloud(prices, values)
     points.hovertemplate = "price %{x:,.0f}<br>value %{y:,.0f}"
     ends = np.quantile(prices, [0.001, 0.999])
-    ticks = log_ticks(ends * [0.7, 1.4])
+    ticks = log_ticks(np.r_[values, prices])
     return figure(
         [points, guide(ends, ends)], title, "Price", "Value", 420, xaxis=ticks, yaxis=ticks
     )

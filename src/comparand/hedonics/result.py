@@ -232,7 +232,7 @@ class Hedonic(Result):
         response = self.fit.problem.formula.response.label
         line = f"Over {count(self.n, 'sale')}, the regression explains {self.r2:.1%} of {response}."
         top = [f"{name} ({share:.0f}%)" for name, share in self.importance.head(3).rows()]
-        return f"{line} Most of that is due to {', '.join(top)}." if top else line
+        return f"{line} The largest shares of that: {', '.join(top)}." if top else line
 
     def summary(self) -> list[Block]:
         errors = (

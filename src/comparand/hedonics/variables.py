@@ -10,7 +10,7 @@ from comparand import geo
 from comparand.arrays import Floats
 from comparand.errors import ComparandError
 from comparand.hedonics.formula import Factor, evaluate
-from comparand.reading.columns import as_text
+from comparand.reading.labels import as_text
 from comparand.reading.headers import lookup, require
 from comparand.sales import Homes
 

@@ -11,7 +11,7 @@ from comparand.arrays import Floats
 from comparand.errors import ComparandError
 from comparand.hedonics.variables import Variables
 from comparand.reading import vocabulary
-from comparand.reading.columns import as_text
+from comparand.reading.labels import as_text
 from comparand.reading.headers import require, words
 from comparand.reading.places import centre_of
 from comparand.sales import Sales

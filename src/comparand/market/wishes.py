@@ -12,7 +12,7 @@ from comparand.arrays import Flags
 from comparand.errors import ComparandError, suggestion
 from comparand.hedonics.variables import Variables
 from comparand.reading import numbers
-from comparand.reading.columns import label_keys
+from comparand.reading.labels import label_keys
 from comparand.reading.headers import key
 from comparand.results import figure
 from comparand.text import listing

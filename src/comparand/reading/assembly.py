@@ -10,7 +10,8 @@ from comparand.compute import in_parallel
 from comparand.errors import ComparandError
 from comparand.layout import Column, Roles
 from comparand.reading import dates, vocabulary
-from comparand.reading.columns import as_text, convert
+from comparand.reading.columns import convert
+from comparand.reading.labels import as_text
 from comparand.reading.files import Raw
 from comparand.reading.grid import UNNAMED
 
@@ -35,11 +36,12 @@ class Typed:
     def of(cls, raw: Raw, columns: list[Column]) -> "Typed":
         """A column whose header the table lacks is all gaps."""
         present = [column for column in columns if column.header in raw.cells.columns]
-        converted = in_parallel(lambda column: convert(raw.cells[column.header], column), present)
+        each = in_parallel if len(raw.cells) > 5000 else map
+        converted = list(each(lambda column: convert(raw.cells[column.header], column), present))
         values = {
             c.name: pl.repeat(None, len(raw.cells), dtype=_TYPES[c.kind], eager=True)
             for c in columns
-            if c not in present
+            if c.header not in raw.cells
         }
         values |= {c.name: typed for c, (typed, _) in zip(present, converted, strict=True)}
         table = pl.DataFrame({column.name: values[column.name] for column in columns})
@@ -64,7 +66,9 @@ class Typed:
             )
 
     def repairs(self) -> pl.DataFrame:
-        log = pl.concat([pl.DataFrame(schema=REPAIRS), *self.log])
+        if not self.log:
+            return pl.DataFrame(schema=REPAIRS)
+        log = pl.concat(self.log)
         return log.unique(maintain_order=True).sort("row", maintain_order=True)
 
     def repair(self, roles: Roles, projected: bool) -> None:

@@ -1,6 +1,7 @@
 """Text to types. A type is decided for a whole column, and one bad cell costs that cell alone."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,12 +13,19 @@ from comparand.layout import Column
 from comparand.options import Reading
 from comparand.reading import compound, dates, numbers, vocabulary
 from comparand.reading.files import Raw
+from comparand.reading.labels import as_text, unified
 
 SAMPLE_SIZE = 2000
 READABLE_SHARE = 0.8
 _MARKS = {"point": ".", "comma": ",", None: None}
 _HAS_NUMBER = rf"\d|^({'|'.join(numbers.WORDS)})$"
-_PLAIN_NUMBER = r"^-?(0|[1-9]\d*)(\.\d+)?$"
+# Python's own patterns: on a sample they are far quicker than a query.
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
+_SURELY_DECIMAL = re.compile(r"\.(\d\d?|\d{4,})$")
+_MARKED = re.compile(r"\D{0,6}\d[\d\s'’]*[.,]\d")
+_DAY_AND_MONTH = re.compile(r"\s*\d\d?\D\d\d?\D")
+_NO_IDS = ("", "NA", "N/A", "n/a", "null", "NULL", "-")
+_NOWHERE = pl.Series(dtype=pl.get_index_type())
 
 
 class Profile:
@@ -26,22 +34,32 @@ class Profile:
     def __init__(self, raw: Raw, options: Reading) -> None:
         self.raw, self.options = raw, options
         self._samples: dict[str, pl.Series] = {}
+        self._cells: dict[str, list[str]] = {}
         self._marks: dict[str, str | None] = {}
+
+    def _written(self, header: str) -> list[str]:
+        if header not in self._cells:
+            cells = self.raw.cells[header]
+            if len(cells) > SAMPLE_SIZE:
+                cells = cells.drop_nulls().gather_every(1 + cells.count() // SAMPLE_SIZE)
+            self._cells[header] = [
+                cell for cell in cells.cast(pl.String).to_list() if cell is not None
+            ]
+        return self._cells[header]
 
     def sample(self, header: str) -> pl.Series:
         """Tidy text from all through the column, without gaps."""
         if header not in self._samples:
-            cells = self.raw.cells[header]
-            step = 1 + cells.count() // SAMPLE_SIZE
-            text = cells.drop_nulls().gather_every(step).cast(pl.String)
-            is_tidy = text.str.contains(_PLAIN_NUMBER).all()
-            self._samples[header] = text if is_tidy else numbers.tidy(text).drop_nulls()
+            text = pl.Series(header, self._written(header), pl.String)
+            self._samples[header] = (
+                text if self._is_plain(header) else numbers.tidy(text).drop_nulls()
+            )
         return self._samples[header]
 
     def infer(self, header: str) -> list[Column]:
         """How to read a column: as one, or as the parts of a compound field."""
         sample, text = self.sample(header), [Column(header, "text", header)]
-        is_plain = self._is_plain(header)
+        is_plain = self._is_plain(header) or all(map(_PLAIN_NUMBER.fullmatch, sample))
         if not is_plain and (field := compound.recognise(sample)):
             return [
                 Column(part.format(header), compound.kind(part), header, part)
@@ -82,14 +100,15 @@ class Profile:
     def number(self, header: str, stored: Column | None = None) -> Column:
         """The column as numbers. `stored` settles what the cells leave open."""
         column = stored or Column(header, "number", header)
-        sample = self.sample(header)
         if self.raw.cells[header].dtype.is_numeric():
             return replace(column, header=header, decimal=".")
-        if sample.str.contains(r"^-?\d+$").all():
+        if all(cell.isdecimal() for cell in self._written(header)):
             return replace(column, header=header, decimal=self.raw.decimal or column.decimal)
         decimal = self._mark(header) or _MARKS[self.options.decimal] or self._usual_mark()
         decimal = decimal or self.raw.decimal or column.decimal
-        unit = column.unit or (None if self._is_plain(header) else numbers.usual_unit(sample))
+        unit = column.unit or (
+            None if self._is_plain(header) else numbers.usual_unit(self.sample(header))
+        )
         return replace(column, header=header, decimal=decimal, unit=unit)
 
     def amount(self, header: str) -> Column:
@@ -116,24 +135,22 @@ class Profile:
 
     def _day_first(self, header: str) -> bool | None:
         proven = None
-        if self.sample(header).str.contains(r"^\d\d?\D\d\d?\D").any():
+        if any(map(_DAY_AND_MONTH.match, self._written(header))):
             cells = self.raw.cells[header].unique().cast(pl.String)
             proven = dates.is_day_first(numbers.tidy(cells))
         order = self.options.date_order
         return order == "day-first" if order else proven
 
     def _is_plain(self, header: str) -> bool:
-        return bool(self.sample(header).str.contains(_PLAIN_NUMBER).all())
+        return all(map(_PLAIN_NUMBER.fullmatch, self._written(header)))
 
     def _mark(self, header: str) -> str | None:
         if header not in self._marks:
-            sample, mark = self.sample(header), None
-            if self.raw.cells[header].dtype.is_numeric():
-                pass
-            elif self._is_plain(header) and sample.str.contains(r"\.(\d\d?|\d{4,})$").any():
-                mark = "."
-            elif sample.str.contains(r"^\D{0,4}\d[\d '’]*[.,]\d").any():
-                mark = numbers.decimal_mark(sample)
+            cells = self._written(header) if self.raw.cells[header].dtype == pl.String else []
+            mark = None
+            if any(map(_MARKED.match, cells)):
+                is_clear = self._is_plain(header) and any(map(_SURELY_DECIMAL.search, cells))
+                mark = "." if is_clear else numbers.decimal_mark(self.sample(header))
             self._marks[header] = mark
         return self._marks[header]
 
@@ -144,20 +161,21 @@ class Profile:
 
 def convert(cells: pl.Series, column: Column) -> tuple[pl.Series, pl.Series]:
     """The typed values, and the positions of the cells that held something unreadable."""
-    nowhere = pl.Series(dtype=pl.get_index_type())
     if column.kind == "id":
         ids = as_text(cells).str.strip_chars()
-        return ids.set(ids.is_in(["", "NA", "N/A", "n/a", "null", "NULL", "-"]), None), nowhere
+        return ids.replace(_NO_IDS, [None] * len(_NO_IDS)), _NOWHERE
     if column.part is None and column.kind == "text":
-        return _labels(as_text(cells)), nowhere
+        return unified(as_text(cells)), _NOWHERE
     values = None
     is_castable = cells.dtype.is_numeric() or column.decimal == "."
     if column.part is None and column.kind == "number" and is_castable:
-        values = cells.cast(pl.Float64, strict=False)
+        values = cells if cells.dtype == pl.Float64 else cells.cast(pl.Float64, strict=False)
         if not math.isfinite(values.sum()):
             values = values.set(~values.is_finite().fill_null(True), None)
         if values.null_count() == cells.null_count():
-            return values, nowhere
+            return values, _NOWHERE
+    if column.kind == "date" and (days := dates.if_all_iso(cells)) is not None:
+        return days, _NOWHERE
     pending = cells.is_not_null() if values is None else cells.is_not_null() & values.is_null()
     text = as_text(cells if values is None else cells.set(~pending, None))
     distinct = text.drop_nulls().unique()
@@ -166,7 +184,7 @@ def convert(cells: pl.Series, column: Column) -> tuple[pl.Series, pl.Series]:
     found = text.replace_strict(distinct, read, default=None, return_dtype=read.dtype)
     fitting = compound.fits(tidy, column.part) if column.part else read.is_not_null()
     bad = distinct.filter(tidy.is_not_null() & ~fitting)
-    unread = text.is_in(bad.implode()).arg_true() if len(bad) else nowhere
+    unread = text.is_in(bad.implode()).arg_true() if len(bad) else _NOWHERE
     return (found if values is None else values.fill_null(found)), unread
 
 
@@ -176,36 +194,3 @@ def _parser(column: Column) -> Callable[[pl.Series], pl.Series]:
     if column.kind == "date":
         return lambda text: dates.parse(text, column.day_first)
     return lambda text: numbers.parse(text, column.decimal, column.unit)
-
-
-def as_text(cells: pl.Series) -> pl.Series:
-    text = cells.cast(pl.String)
-    return text.str.strip_suffix(".0") if cells.dtype.is_float() else text
-
-
-def label_keys(labels: pl.Series) -> pl.Series:
-    """What stays the same when a label is retyped: 'Oak ' and 'OAK', or 02100 and 2100."""
-    keys = labels.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[\s\x00]+", " ")
-    keys = keys.str.strip_chars().str.replace(r"^0*(\d+)([.,]0+)?$", "$1")
-    marks = [mark for mark in numbers.MISSING_MARKS if mark not in numbers.REAL_LEVELS]
-    return keys.set(keys.is_in(marks), None)
-
-
-def _labels(cells: pl.Series) -> pl.Series:
-    """Every spelling of a label becomes its commonest one."""
-    sample = cells.gather_every(1 + len(cells) // 50_000)
-    if len(sample) > 25_000 and sample.n_unique() > 0.9 * len(sample):
-        return cells
-    distinct = cells.unique().drop_nulls()
-    keys = label_keys(distinct)
-    if (
-        keys.n_unique() == keys.count() == len(keys)
-        and not distinct.str.contains(r"^\s|\s\s|\s$").any()
-    ):
-        return cells
-    counts = cells.alias("cell").drop_nulls().value_counts().sort("count", "cell")
-    label = pl.col("cell").str.strip_chars().str.replace_all(r"\s+", " ").last().over("key")
-    counts = counts.with_columns(key=label_keys(counts["cell"]))
-    counts = counts.with_columns(label=pl.when(pl.col("key").is_not_null()).then(label))
-    changed = counts.filter(pl.col("label").ne_missing(pl.col("cell")))
-    return cells.replace(changed["cell"], changed["label"]) if len(changed) else cells

@@ -83,6 +83,17 @@ def parse(text: pl.Series, day_first: bool | None) -> pl.Series:
     return dates.fill_null(_from_numbers(numbers))
 
 
+def if_all_iso(cells: pl.Series) -> pl.Series | None:
+    """The dates, if every cell is written as 2024-01-31. That needs none of the other spellings."""
+    first = next((cell for cell in cells.head(50) if cell is not None), None)
+    if not (isinstance(first, str) and len(first) == 10 and first[4] == "-"):
+        return None
+    days = cells.str.to_date("%Y-%m-%d", strict=False)
+    earliest = days.min()
+    is_whole = isinstance(earliest, datetime.date) and earliest.year >= 1000
+    return days if is_whole and days.null_count() == cells.null_count() else None
+
+
 def _from_numbers(numbers: pl.Series) -> pl.Series:
     """Years, decimal years, Excel's serial days, and seconds or milliseconds since 1970."""
     x = pl.col("x")

@@ -64,7 +64,7 @@ def homes_from(
     found |= {name: name for name in split}
     stored = [replace(c, part=None) if c.name in split else c for c in layout.columns]
     for name, role in playing.items():
-        free = [header for header in headers if header not in found.values()]
+        free = [header for header in headers if header not in found.values()] * (not found[name])
         is_sought = role in ("area", "latitude", "longitude", "id") and not found[name]
         found[name] = stated.get(role) or (
             best_header(profile, role, free) if is_sought else found[name]

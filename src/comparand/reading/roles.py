@@ -165,6 +165,6 @@ def read_as(profile: Profile, role: str, header: str) -> Column:
     if role in _DEGREES and not profile.options.crs:
         # Degrees never reach a thousand, so any mark in them is a decimal one.
         column = replace(
-            column, decimal="," if profile.sample(header).str.contains(",").any() else "."
+            column, decimal="," if any("," in cell for cell in profile.sample(header)) else "."
         )
     return column

@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from comparand.arrays import Floats, Ints
+from comparand.compute import compiled
 
 SOFT_LIMIT = 3.0
 PACE = 0.008
@@ -46,12 +47,19 @@ class Network:
     biases: tuple[Floats, ...]
 
     def predict(self, rows: Floats) -> Floats:
-        # In double precision, so that a row's result does not depend on how many come with it.
-        layer = rows.astype(float, copy=False)
-        for weight, bias in zip(self.weights[:-1], self.biases, strict=False):
-            layer = layer @ weight + bias
-            layer = _activate(layer, np.sqrt(layer * layer + 1))
-        return np.asarray(layer @ self.weights[-1] + self.biases[-1])[:, 0]
+        # Not BLAS, whose rounding depends on how many rows come together.
+        layer = np.ascontiguousarray(rows, np.float32)
+        for weight, bias in zip(self.weights, self.biases, strict=True):
+            if (layer.shape[1], len(bias)) != weight.shape:
+                raise ValueError("the network's layers do not fit together")
+            total = np.empty((len(rows), len(bias)), np.float32)
+            _affine(layer, weight, bias, total)
+            layer = (
+                total
+                if weight is self.weights[-1]
+                else _activate(total, np.sqrt(total * total + 1))
+            )
+        return layer[:, 0].astype(float)
 
     def gradient(self, rows: Floats, targets: Floats, gains: Floats, into: "Network") -> None:
         """Of the mean Huber loss of `targets - gains * output`, each row's bend scaled by its gain."""
@@ -69,6 +77,27 @@ class Network:
             pull.sum(axis=0, out=into.biases[depth])
             if depth:
                 pull = np.dot(pull, self.weights[depth].T) * slopes[depth - 1]
+
+
+@compiled
+def _affine(rows: Floats, weight: Floats, bias: Floats, out: Floats) -> None:
+    whole = len(weight) - len(weight) % 4
+    for row in range(len(rows)):
+        x, total = rows[row], out[row]
+        for j in range(len(bias)):
+            total[j] = bias[j]
+        for k in range(0, whole, 4):
+            a, b, c, d = x[k], x[k + 1], x[k + 2], x[k + 3]
+            for j in range(len(bias)):
+                total[j] += (
+                    a * weight[k, j]
+                    + b * weight[k + 1, j]
+                    + c * weight[k + 2, j]
+                    + d * weight[k + 3, j]
+                )
+        for k in range(whole, len(weight)):
+            for j in range(len(bias)):
+                total[j] += x[k] * weight[k, j]
 
 
 def _activate(total: Floats, root: Floats) -> Floats:

@@ -32,7 +32,7 @@ class Correction:
     def smooth(self, scaled: Floats, deviations: Floats, variants: Ints) -> tuple[Floats, Floats]:
         """The trees' features, and the networks' part of the change."""
         models = [network.predict for network in self.networks]
-        change = deviations * by_variant(models, scaled.astype(float), variants)
+        change = deviations * by_variant(models, scaled, variants)
         east, north = scaled[:, -2:].T
         # Trees split along axes, so they get the map's diagonals too.
         extras = np.column_stack([change, east + north, east - north])

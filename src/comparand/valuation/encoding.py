@@ -8,7 +8,7 @@ import polars as pl
 
 from comparand import geo
 from comparand.arrays import Flags, Floats, Ints
-from comparand.reading.columns import label_keys
+from comparand.reading.labels import label_key
 from comparand.sales import Homes
 
 UNSEEN = -1
@@ -105,15 +105,13 @@ class Category:
         return cls(column.name, tuple(levels["level"]), np.column_stack([centres, spread]))
 
     def codes(self, column: pl.Series) -> Ints:
-        labels = column.fill_null("")
-        distinct = labels.unique()
-        codes = [self._codes.get(key, UNSEEN) for key in label_keys(distinct)]
-        return labels.replace_strict(distinct, codes, return_dtype=pl.Int32).to_numpy()
+        labels = column.to_list()
+        codes = {label: self._codes.get(label_key(label), UNSEEN) for label in set(labels)}
+        return np.fromiter(map(codes.__getitem__, labels), np.int32, len(labels))
 
     @cached_property
     def _codes(self) -> dict[str | None, int]:
-        keys = label_keys(pl.Series(self.levels, dtype=pl.String))
-        return {key: code for code, key in reversed(list(enumerate(keys)))}
+        return {label_key(level): code for code, level in reversed(list(enumerate(self.levels)))}
 
 
 @dataclass(frozen=True)

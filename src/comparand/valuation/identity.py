@@ -9,7 +9,7 @@ import polars as pl
 
 from comparand.arrays import Floats, Ints
 from comparand.reading.assembly import is_mangled
-from comparand.reading.columns import label_keys
+from comparand.reading.labels import label_key
 from comparand.sales import Homes
 from comparand.valuation.encoding import Encoder
 from comparand.valuation.likeness import NO_PARCEL
@@ -50,29 +50,33 @@ class Roll:
         return cls(parcels.astype(np.int32), keys, bool(distinct))
 
     @cached_property
-    def _numbered(self) -> pl.DataFrame:
-        return self.keys.with_columns(parcel=self.parcels)
+    def _sorted(self) -> dict[str, tuple[Ints, Ints]]:
+        """Per kind of key, filled as needed: the sales' keys in order, and their parcels."""
+        return {}
+
+    def _look_up(self, name: str, keys: pl.Series) -> Ints:
+        if name not in self._sorted:
+            known = self.keys[name].hash().to_numpy()
+            order = np.argsort(known, kind="stable")
+            self._sorted[name] = known[order], self.parcels[order]
+        (known, parcels), wanted = self._sorted[name], keys.hash().to_numpy()
+        places = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
+        return np.where(known[places] == wanted, parcels[places], NO_PARCEL)
 
     def find(self, homes: Homes, encoder: Encoder, codes: Ints) -> Ints:
         """Each home's parcel, or NO_PARCEL."""
         keys = _keys(homes, encoder, codes)
-        has_price, has_date = (homes.facts[fact].is_not_null() for fact in ("price", "date"))
-        by_home = homes.facts["latitude"].is_not_null() & self.homes_are_distinct
-        if self.keys["id"].count():
-            by_home &= keys["id"].is_null()
-        tests = {"id": keys["id"].is_not_null(), "sale": has_price, "priced": has_price & ~has_date}
-        found = pl.repeat(None, len(keys), dtype=pl.Int32, eager=True)
-        for name, applies in {**tests, "home": by_home}.items():
-            if (applies & found.is_null()).any():
-                wanted = keys[name].set(~applies, None)
-                known = self._numbered.filter(pl.col(name).is_in(wanted.implode()))
-                known = known.unique(name, keep="first")
-                found = found.fill_null(
-                    wanted.replace_strict(
-                        known[name], known["parcel"], default=None, return_dtype=pl.Int32
-                    )
-                )
-        return found.fill_null(NO_PARCEL).to_numpy()
+        has_price, has_date, by_home = (
+            ~np.isnan(homes.numbers(f)) for f in ("price", "date", "latitude")
+        )
+        has_id = keys["id"].is_not_null().to_numpy() & bool(self.keys["id"].count())
+        by_home &= self.homes_are_distinct & ~has_id
+        tests = {"id": has_id, "sale": has_price, "priced": has_price & ~has_date, "home": by_home}
+        found = np.full(len(keys), NO_PARCEL, np.int32)
+        for name, applies in tests.items():
+            if (open_rows := applies & (found == NO_PARCEL)).any():
+                found[open_rows] = self._look_up(name, keys[name])[open_rows]
+        return found
 
 
 def _keys(homes: Homes, encoder: Encoder, codes: Ints) -> pl.DataFrame:
@@ -86,20 +90,20 @@ def _keys(homes: Homes, encoder: Encoder, codes: Ints) -> pl.DataFrame:
 
 def _ids(homes: Homes) -> pl.Series:
     ids = homes.facts["id"]
-    if not homes.layout.ids_name_homes:
+    if not homes.layout.ids_name_homes or not ids.count():
         return ids.clear(len(ids))
-    ids = label_keys(ids.set(is_mangled(ids), None)).replace("0", None)
+    pairs = zip(map(label_key, ids.to_list()), is_mangled(ids).to_list(), strict=True)
+    keys = [None if mangled or key == "0" else key for key, mangled in pairs]
     if homes.layout.ids_are_private:
-        digests = [text and hashlib.sha256(text.encode()).hexdigest()[:16] for text in ids]
-        return pl.Series(digests, dtype=pl.String)
-    return ids
+        keys = [key and hashlib.sha256(key.encode()).hexdigest()[:16] for key in keys]
+    return pl.Series(keys, dtype=pl.String)
 
 
 def _mix(state: Ints, columns: list[Floats]) -> Ints:
     """A hash that, unlike polars' own, is the same in every release. Saved models depend on it."""
-    for column in columns:
-        # Single precision forgives the last digits, which spreadsheets drop.
-        single = np.nan_to_num(np.clip(column, -1e29, 1e29).astype(np.float32), nan=-1e30) + np.float32(0)
+    # Single precision forgives the last digits, which spreadsheets drop.
+    singles = np.clip(np.array(columns, np.float64), -1e29, 1e29).astype(np.float32)
+    for single in np.nan_to_num(singles, nan=-1e30) + np.float32(0):
         state = (state ^ single.view(np.uint32)) * np.uint64(0x9E3779B97F4A7C15)
         state ^= state >> np.uint64(29)
     return state

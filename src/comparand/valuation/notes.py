@@ -59,15 +59,14 @@ def _on_attributes(
     matters = np.sqrt(np.diag(covariance)) > LEANED_ON
     unknown = np.hstack([encoded.gaps, encoded.codes == UNSEEN])
     blank = np.ones(len(homes), bool)
-    repaired = homes.repairs.filter(pl.col("row").is_in(homes.facts["row"].implode()))
+    repaired = homes.repairs.partition_by("column", as_dict=True) if len(homes.repairs) else {}
+    nowhere = np.zeros(len(homes), bool)
     for column, name in enumerate(encoder.names):
-        values = homes.table[name]
-        is_null = values.is_null().to_numpy()
+        values, spoilt = homes.table[name], nowhere
+        is_null = values.is_null().to_numpy() if values.null_count() else nowhere
         blank &= is_null
-        spoilt = np.zeros(len(homes), bool)
-        if name in repaired["column"]:
-            listed = repaired.filter(pl.col("column") == name)["row"]
-            spoilt = homes.facts["row"].is_in(listed.implode()).to_numpy()
+        if (name,) in repaired:
+            spoilt = np.isin(homes.facts["row"], repaired[name,]["row"])
             remarks.note(spoilt, f"{name} is not usable")
         if matters[column] or name == homes.roles.area:
             remarks.note(unknown[:, column] & is_null & ~spoilt, f"no {name}")

@@ -69,8 +69,8 @@ class Values(Result):
 
     def summary(self) -> list[Block]:
         title = "The first homes" if len(self) > 5 else "Values"
-        formats = {"row": "{}", "fsd": "{:.1f}%", "confidence": "{:.0f}%"}
-        shown = self.table.head(5)
+        formats = {"row": "{}", "FSD": "{:.1f}%", "confidence": "{:.0f}%"}
+        shown = self.table.head(5).rename({"fsd": "FSD"})
         shown = shown if shown["note"].count() else shown.drop("note")
         return [*self.sentences(), Table(title, shown, formats)]
 

@@ -1,0 +1,47 @@
+"""Labels, which mean the same however they are retyped."""
+
+import re
+import unicodedata
+
+import polars as pl
+
+from comparand.reading import numbers
+
+_WHOLE_NUMBER = re.compile(r"0*(\d+)([.,]0+)?")
+_BLANKS = frozenset(numbers.MISSING_MARKS) - frozenset(numbers.REAL_LEVELS)
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    if cells.dtype == pl.String:
+        return cells
+    text = cells.cast(pl.String)
+    return text.str.strip_suffix(".0") if cells.dtype.is_float() else text
+
+
+def label_key(label: str | None) -> str | None:
+    """The same for 'Oak ' and 'OAK', or for 02100 and 2100. None for a mark that means missing."""
+    key = " ".join(unicodedata.normalize("NFKC", label or "").lower().replace("\0", " ").split())
+    if number := _WHOLE_NUMBER.fullmatch(key):
+        return number[1]
+    return None if key in _BLANKS else key
+
+
+def label_keys(labels: pl.Series) -> pl.Series:
+    return pl.Series(labels.name, list(map(label_key, labels.to_list())), pl.String)
+
+
+def unified(cells: pl.Series) -> pl.Series:
+    """Every spelling of a label becomes its commonest one."""
+    if len(cells) > 50_000 and cells[:: len(cells) // 25_000].n_unique() > 22_000:
+        return cells
+    distinct = [
+        cell for cell in (cells.unique() if len(cells) > 1 else cells).to_list() if cell is not None
+    ]
+    keys = {cell: label_key(cell) for cell in distinct}
+    if len(set(keys.values())) < len(keys):
+        distinct = (
+            cells.alias("cell").drop_nulls().value_counts().sort("count", "cell")["cell"].to_list()
+        )
+    usual = {keys[cell]: " ".join(cell.split()) if keys[cell] else None for cell in distinct}
+    changed = {cell: usual[key] for cell, key in keys.items() if usual[key] != cell}
+    return cells.replace(changed) if changed else cells
