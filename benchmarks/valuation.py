@@ -78,8 +78,10 @@ def one_home(markets, scratch):
             "--out",
             scratch / "v.csv",
         )
-        # numba sets itself up, scipy's BLAS included, when its first function is called.
-        imports = "import cyclopts, rich.console, polars, charset_normalizer, numba, scipy.linalg"
+        loading = "import sys, comparand.cli as c; c.run(sys.argv[1:]); print(); print(*sys.modules)"
+        loaded = command(sys.executable, "-c", loading, *words)[0].splitlines()[-1].split()
+        public = ("cyclopts", "rich", "polars", "charset_normalizer", "numpy", "numba", "scipy")
+        imports = "import " + ", ".join(m for m in loaded if m.startswith(public) and "._" not in m)
         valuing = np.min([comparand(*words)[1].wall for _ in range(5)])
         importing = np.min([command(sys.executable, "-c", imports)[1].wall for _ in range(5)])
         rows.append(

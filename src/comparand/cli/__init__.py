@@ -20,6 +20,9 @@ def run(arguments: Sequence[str]) -> int:
     except (ComparandError, CycloptsError) as error:
         print(f"comparand: {printable(str(error))}", file=sys.stderr)
         return BAD_INPUT
+    except BrokenPipeError:
+        # The reader has left, as `head` does; Python must not complain at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         return INTERRUPTED
     return 0

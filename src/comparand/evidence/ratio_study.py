@@ -130,7 +130,10 @@ class RatioStudy(Result):
             )
         }
         parts = [f"{verb} on {listing(names)}" for verb, names in by_verdict.items() if names]
-        return f"The ratio study of {count(len(self.sales), 'sale')} {'; '.join(parts)}."
+        line = f"The ratio study of {count(len(self.sales), 'sale')} {'; '.join(parts)}."
+        if self.statistics["cod"].high < COD_RANGES[self.rules.kind][0]:
+            line += " The COD is below its range, as with very uniform homes or with sales chasing."
+        return line
 
     def summary(self) -> list[Block]:
         rows, was_trimmed = [], self.untrimmed["n"] != len(self.sales)

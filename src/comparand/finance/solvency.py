@@ -173,15 +173,10 @@ def solvency(
     def judge(table: pl.DataFrame) -> pl.DataFrame:
         own = ratios.ratios(table)
         membership = fuzzy.memberships(points_of(own), shares)
-        likeliest = pl.when(pl.col("score").is_not_null()).then(
-            pl.Series(GRADES)[membership.round(9).argmax(axis=1)]
-        )
-        grade = (
-            pl.when(own["net_gearing"] == ratios.INFINITE)
-            .then(pl.lit(GRADES[0]))
-            .otherwise(likeliest)
-        )
         scores = pl.DataFrame({"score": membership @ fuzzy.POINTS}, nan_to_null=True)
+        # Not the grade of most membership, which for mixed ratios can be the worst beside a good score.
+        step = (pl.col("score") / fuzzy.POINTS[1]).round() * (own["net_gearing"].ne_missing(ratios.INFINITE))
+        grade = pl.lit(pl.Series(GRADES)).gather(step.cast(pl.Int64))
         grades = pl.DataFrame(membership, list(GRADES), orient="row", nan_to_null=True).to_struct()
         return scores.with_columns(
             grade=grade, membership=grades, red_lines=_red_lines(ratios.red_lines(table, own))

@@ -94,7 +94,7 @@ def pose(formula: Formula, variables: Variables, settings: Regression) -> Proble
         )
         blocks.append(encodings.terms[-1].block(values))
         notes.append(
-            f"A blank {name} goes with a blank {blank_with[factor]}, so it means 'has none'."
+            f"A blank {name} goes with a blank {blank_with[factor]}, so it is not filled."
         )
     weights = None if settings.weights is None else _weights(variables, settings.weights)
     offset = float(response.mean()) if formula.intercept else 0.0

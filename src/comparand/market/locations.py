@@ -70,7 +70,7 @@ class Locations(Result):
                 *self.stock.notices,
             ]
         best = self.places.row(0, named=True)
-        name = ", ".join(dict.fromkeys((best["building"], best["landmark"])))
+        name = ", ".join(dict.fromkeys((best["landmark"], best["building"])))
         blocks: list[Block] = [
             f"For {wanted}, look first at {name}: {best['reason']}.",
             *self.stock.notices,
@@ -96,8 +96,10 @@ class Locations(Result):
             "gross yield": "{:.1f}%",
         }
         blocks.append(
-            Table("The best places. Growth is the landmark's past, not a forecast", table, formats)
+            Table("The best places", table, formats)
         )
+        if "growth a year" in table:
+            blocks.append("Growth is the landmark's past, not a forecast.")
         if self.stability:
             parts = [
                 f"{name.replace('_', ' ')} {value:.0%}" for name, value in self.stability.items()

@@ -14,10 +14,10 @@ from comparand.stats.least_squares import CrossProducts
 
 MONTH = 1 / 12
 MOST_TIMES = 240
-DRIFT = 0.04
+DRIFT = 0.02
 """The spread of long-run growth rates between markets, per year."""
 # Each market's parameters are drawn towards these, which matters when its history is short.
-USUAL = np.log([0.015, 0.05, 1.5, 0.008])
+USUAL = np.log([0.015, 0.05, 2.2, 0.011])
 LOG_SPREAD = np.array([0.7, 0.5, 0.5, 0.8])
 
 

@@ -81,16 +81,20 @@ class Grid(Result):
         return dict(plain(self.home | {part: getattr(self, part) for part in parts}))
 
     def headline(self) -> str:
-        name = f"Home {self.home['id']}" if self.home.get("id") else f"Row {self.home['row']}"
+        name = f"Home {self.home['id']}" if self.home.get("id") else f"The home in row {self.home['row']}"
         when = f" as of {self.as_of}" if self.as_of else ""
         return (
             f"{name} is worth {figure(self.value)}{when}. Its {100 * self.level:g}% range is "
-            f"{figure(self.low)} to {figure(self.high)}, with a {self.home['confidence']:.0f}% "
-            "chance that the price falls within 10% of the value."
+            f"{figure(self.low)} to {figure(self.high)}, and the chance that the price falls "
+            f"within 10% of the value is {self.home['confidence']:.0f}%."
         )
 
     def summary(self) -> list[Block]:
-        note = [f"Note: {self.home['note']}."] if self.home["note"] else []
+        given = self.home["attributes"]
+        main = [(name, given[name]) for name in self.steps["name"] if given.get(name) is not None][:SHOWN_STEPS]
+        facts = "; ".join(f"{name} {x if isinstance(x, str) else f'{x:g}'}" for name, x in main)
+        note = [f"Its main attributes: {facts}."] if main else []
+        note += [f"Note: {self.home['note']}."] if self.home["note"] else []
         return [self.headline(), *note, *self.notices, self.comparables_table(), self.steps_table()]
 
     def figures(self) -> dict[str, "Figure"]:
