@@ -27,6 +27,7 @@ parser.add_argument("--markets", nargs="+", default=MARKETS)
 parser.add_argument("--peers", nargs="*", default=["tuned_lightgbm"], help="modules of peers/")
 parser.add_argument("--peer-python", default=sys.executable, help="for AutoGluon and GPBoost")
 parser.add_argument("--best", action="store_true", help="also fit with --effort best")
+parser.add_argument("--backtest", action="store_true", help="also set the backtest beside the test")
 options = parser.parse_args()
 
 # Idle BLAS threads spin, which would count as CPU time for us and for the peers alike.

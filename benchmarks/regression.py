@@ -57,7 +57,12 @@ def run(data, scratch, options):
     valencia = data / "markets/valencia/train.csv"
     for count in (2000, 22_000):
         sales = resampled(valencia, count).drop(
-            "constructionyear", "floorclean", "flatlocationid", "builttypeid_3", "sale_date"
+            "constructionyear",
+            "floorclean",
+            "flatlocationid",
+            "builttypeid_3",
+            "isparkingspaceincludedinprice",
+            "sale_date",
         )
         formula = "log(price) ~ " + " + ".join(sales.drop("price").columns)
         rows.append(beside("step", sales, formula, scratch, select="aic", se="classical"))

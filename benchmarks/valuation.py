@@ -7,6 +7,7 @@ import polars as pl
 
 import comparand as cp
 from benchmarks.measure import call, command, comparand, script, table
+from comparand.stats.ratios import statistics
 
 
 def ours(market, scratch, effort="normal"):
@@ -20,6 +21,7 @@ def ours(market, scratch, effort="normal"):
     errors = (values["value"].fill_null(model.facts["price"].median()) / prices).log().abs()
     return {
         "error": 100 * errors.mean(),
+        "tested": values.with_columns(prices, covered=covered).drop_nulls("value"),
         "coverage": 100 * covered.mean(),
         "fit": fitting.cpu,
         "megabytes": fitting.megabytes,
@@ -43,6 +45,9 @@ def run(data, scratch, options):
         for market, row in found.items()
     ]
     table("Valuation", rows)
+    fairness(found)
+    if options.backtest:
+        forecasts(found)
     if options.best:
         rows = []
         for market, row in found.items():
@@ -65,6 +70,57 @@ def run(data, scratch, options):
     one_home(markets, scratch)
 
 
+def fairness(found):
+    rows, covers = [], []
+    for market, row in found.items():
+        tested = row["tested"]
+        values, gaps = (
+            tested["value"].to_numpy(),
+            (tested["price"] / tested["value"]).log().to_numpy(),
+        )
+        # The same errors, dealt out at random, are what values with no bias would show.
+        shuffled = np.random.default_rng(0).permutation(np.tile(gaps, 20))
+        baseline = statistics(np.tile(values, 20), np.tile(values, 20) * np.exp(shuffled))[
+            "prb"
+        ].value
+        fifths = np.array_split(np.argsort(values), 5)
+        covers.append([100 * tested["covered"].to_numpy()[fifth].mean() for fifth in fifths])
+        cheap, dear = (np.median(gaps) - np.median(gaps[fifths[k]]) for k in (0, -1))
+        prb = {
+            "PRB": f"{statistics(values, values * np.exp(gaps))['prb'].value:+.3f}",
+            "PRB of noise alone": f"{baseline:+.3f}",
+        }
+        rows.append(
+            {
+                "market": market.name,
+                **prb,
+                "cheapest fifth": f"{cheap:+.1%}",
+                "dearest fifth": f"{dear:+.1%}",
+            }
+        )
+    table("Fairness", rows)
+    table(
+        "Coverage by fifth of value, over the markets",
+        [dict(zip("12345", np.mean(covers, axis=0), strict=True))],
+    )
+
+
+def forecasts(found):
+    rows = []
+    for market, row in found.items():
+        tested = cp.backtest(market / "train.csv", own_sales=True).overall["mdape"]
+        actual = 100 * (row["tested"]["value"] / row["tested"]["price"] - 1).abs().median()
+        rows.append(
+            {
+                "market": market.name,
+                "backtest": tested,
+                "test sales": actual,
+                "ratio": tested / actual,
+            }
+        )
+    table("Median error: the backtest's forecast", rows, ["ratio"])
+
+
 def one_home(markets, scratch):
     rows = []
     for market in markets:
@@ -78,7 +134,9 @@ def one_home(markets, scratch):
             "--out",
             scratch / "v.csv",
         )
-        loading = "import sys, comparand.cli as c; c.run(sys.argv[1:]); print(); print(*sys.modules)"
+        loading = (
+            "import sys, comparand.cli as c; c.run(sys.argv[1:]); print(); print(*sys.modules)"
+        )
         loaded = command(sys.executable, "-c", loading, *words)[0].splitlines()[-1].split()
         public = ("cyclopts", "rich", "polars", "charset_normalizer", "numpy", "numba", "scipy")
         imports = "import " + ", ".join(m for m in loaded if m.startswith(public) and "._" not in m)

@@ -126,9 +126,11 @@ class RatioRules:
 def check_choices(options: Any) -> None:
     """From Python, as from the command line, an option with fixed choices must be one of them."""
     for field in fields(options):
+        if (given := getattr(options, field.name)) is field.default:
+            continue
         kinds = [field.type, *get_args(field.type)]
         literal = next((kind for kind in kinds if get_origin(kind) is Literal), None)
-        if literal and (given := getattr(options, field.name)) != field.default:
+        if literal:
             choose(field.name, given, literal)
 
 

@@ -5,10 +5,11 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from markets import simulate, unsold
+from markets import ROOT, simulate, unsold
 from polars.testing import assert_frame_equal
 
 import comparand as cp
+from comparand.valuation.storage import FORMAT
 
 
 @pytest.fixture(scope="module")
@@ -74,3 +75,14 @@ def test_a_newer_file_asks_for_an_upgrade(tmp_path):
         archive.writestr("manifest.json", json.dumps({"product": "comparand", "format": 999}))
     with pytest.raises(cp.ComparandError, match="Upgrade"):
         cp.load(tmp_path / "new")
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+def test_a_model_of_every_format_still_gives_its_values(version):
+    path, figures = ROOT / f"tests/reference/format_{version}", ["value", "low", "high"]
+    expected = pl.read_csv(path.with_suffix(".csv"))
+    values = cp.load(path.with_suffix(".comparand")).value(
+        expected.drop(figures), as_of="2011-01-01"
+    )
+    # Single precision rounds differently on other processors.
+    assert_frame_equal(values.table.select(figures), expected.select(figures), rel_tol=2e-4)

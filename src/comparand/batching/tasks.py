@@ -13,8 +13,8 @@ from threadpoolctl import threadpool_limits
 
 from comparand.layout import Layout
 from comparand.options import Reading, Terms
-from comparand.reading.labels import as_text, label_keys
 from comparand.reading.homes_file import homes_from
+from comparand.reading.labels import as_text, label_keys
 from comparand.reading.partitions import Partition
 from comparand.sales import Homes, Sales
 from comparand.valuation.fitting import fit

@@ -12,8 +12,8 @@ from comparand.errors import ComparandError
 from comparand.evidence.levels import FEWEST_PAIRS, repeat_sales_level, resales
 from comparand.options import Date, choose
 from comparand.reading import Source, dates, read_sales
-from comparand.reading.labels import as_text
 from comparand.reading.headers import require
+from comparand.reading.labels import as_text
 from comparand.results import Block, Result, Table, plain
 from comparand.sales import DAYS_PER_YEAR, Sales
 from comparand.stats.trend import Level

@@ -175,7 +175,9 @@ def solvency(
         membership = fuzzy.memberships(points_of(own), shares)
         scores = pl.DataFrame({"score": membership @ fuzzy.POINTS}, nan_to_null=True)
         # Not the grade of most membership, which for mixed ratios can be the worst beside a good score.
-        step = (pl.col("score") / fuzzy.POINTS[1]).round() * (own["net_gearing"].ne_missing(ratios.INFINITE))
+        step = (pl.col("score") / fuzzy.POINTS[1]).round() * (
+            own["net_gearing"].ne_missing(ratios.INFINITE)
+        )
         grade = pl.lit(pl.Series(GRADES)).gather(step.cast(pl.Int64))
         grades = pl.DataFrame(membership, list(GRADES), orient="row", nan_to_null=True).to_struct()
         return scores.with_columns(

@@ -93,9 +93,7 @@ def pose(formula: Formula, variables: Variables, settings: Regression) -> Proble
             ),
         )
         blocks.append(encodings.terms[-1].block(values))
-        notes.append(
-            f"A blank {name} goes with a blank {blank_with[factor]}, so it is not filled."
-        )
+        notes.append(f"A blank {name} goes with a blank {blank_with[factor]}, so it is not filled.")
     weights = None if settings.weights is None else _weights(variables, settings.weights)
     offset = float(response.mean()) if formula.intercept else 0.0
     design = Design(tuple(blocks), response - offset, weights, encodings.groups(values))

@@ -32,8 +32,8 @@ class Levels:
     def fit(cls, factor: Factor, labels: pl.Series, blank_is_level: bool) -> "Levels":
         distinct = labels.unique()
         known = distinct.drop_nulls()
-        order = known.cast(pl.Float64, strict=False)
-        names = (known[order.arg_sort()] if not order.has_nulls() else known.sort()).to_list()
+        is_numeric = not known.cast(pl.Float64, strict=False).has_nulls()
+        names = sorted(known.to_list(), key=float if is_numeric else str)
         names += [BLANK] * (blank_is_level and distinct.has_nulls())
         if factor.base is not None:
             place = cls(tuple(names)).codes(pl.Series([factor.base]))[0]
@@ -45,8 +45,8 @@ class Levels:
         return cls(tuple(names))
 
     def codes(self, labels: pl.Series) -> Ints:
-        filled = labels.fill_null(BLANK)
-        codes = filled.cast(pl.Enum(self.names), strict=False).to_physical().cast(pl.Int64)
+        filled = labels.fill_null(BLANK) if labels.has_nulls() else labels
+        codes = filled.cast(pl.Enum(self.names), strict=False).to_physical()
         if codes.has_nulls():
             known = dict(
                 zip(
@@ -59,8 +59,10 @@ class Levels:
             found = [
                 UNKNOWN if key == BLANK else known.get(key, UNSEEN) for key in label_keys(others)
             ]
-            codes = codes.fill_null(filled.replace_strict(others, found, default=None))
-        return codes.to_numpy()
+            codes = codes.cast(pl.Int64).fill_null(
+                filled.replace_strict(others, found, default=None)
+            )
+        return codes.to_numpy().astype(np.intp)
 
 
 @dataclass(frozen=True)

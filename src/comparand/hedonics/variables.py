@@ -10,8 +10,8 @@ from comparand import geo
 from comparand.arrays import Floats
 from comparand.errors import ComparandError
 from comparand.hedonics.formula import Factor, evaluate
-from comparand.reading.labels import as_text
 from comparand.reading.headers import lookup, require
+from comparand.reading.labels import as_text
 from comparand.sales import Homes
 
 DISTANCE = "distance_to_centre"

@@ -95,9 +95,7 @@ class Locations(Result):
             "±": "{:.1f}",
             "gross yield": "{:.1f}%",
         }
-        blocks.append(
-            Table("The best places", table, formats)
-        )
+        blocks.append(Table("The best places", table, formats))
         if "growth a year" in table:
             blocks.append("Growth is the landmark's past, not a forecast.")
         if self.stability:

@@ -46,7 +46,9 @@ class Scale:
         usual = np.where((values < low - reach) | (values > high + reach), np.nan, values)
         low, high = np.nanmin(usual, axis=0), np.nanmax(usual, axis=0)
         held = np.clip(values, low, high)
-        return cls(low, high, held.mean(axis=0), held.std(axis=0))
+        # A rare flag would otherwise score so high that its few homes made a segment.
+        least = np.where(np.isinf(reach), (high - low) / 3, 0)
+        return cls(low, high, held.mean(axis=0), np.maximum(held.std(axis=0), least))
 
     def __call__(self, values: Floats) -> Floats:
         return np.asarray((np.clip(values, self.low, self.high) - self.mean) / self.deviation)

@@ -12,8 +12,8 @@ from comparand.arrays import Flags
 from comparand.errors import ComparandError, suggestion
 from comparand.hedonics.variables import Variables
 from comparand.reading import numbers
-from comparand.reading.labels import label_keys
 from comparand.reading.headers import key
+from comparand.reading.labels import label_keys
 from comparand.results import figure
 from comparand.text import listing
 

@@ -11,9 +11,9 @@ from comparand.errors import ComparandError
 from comparand.layout import Column, Roles
 from comparand.reading import dates, vocabulary
 from comparand.reading.columns import convert
-from comparand.reading.labels import as_text
 from comparand.reading.files import Raw
 from comparand.reading.grid import UNNAMED
+from comparand.reading.labels import as_text
 
 REPAIRS = {"row": pl.Int64, "column": pl.String, "value": pl.String, "reason": pl.String}
 UNREADABLE = "cannot be read"

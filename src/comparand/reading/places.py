@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+
 from comparand import geo
 from comparand.errors import ComparandError
 from comparand.sales import Homes
@@ -12,8 +14,9 @@ def centre_of(homes: Homes, given: str | geo.Point | None) -> geo.Point | None:
     if given is None:
         if not homes.has("latitude"):
             return None
-        sample = homes.facts.select("latitude", "longitude").drop_nulls()
-        return geo.middle(*sample.gather_every(1 + len(sample) // 50_000).to_numpy().T)
+        latitude, longitude = homes.numbers("latitude"), homes.numbers("longitude")
+        rows = np.flatnonzero(~np.isnan(latitude))[:: 1 + len(homes) // 50_000]
+        return geo.middle(latitude[rows], longitude[rows])
     if not homes.has("latitude"):
         raise ComparandError(f"--centre needs coordinates, and {homes.source} has none.")
     text = given if isinstance(given, str) else ",".join(f"{float(part):f}" for part in given)

@@ -13,6 +13,7 @@ from comparand.valuation.search import Search, Space
 
 MOST_ATTRIBUTES = 20
 SEARCHED_ATTRIBUTES = 7
+FEWEST_STEPS, MOST_PASSES = 210, 3
 MANY_LEVELS = 50
 WALK = 300
 """One standard deviation in the attributes counts as much as a walk past this many sales."""
@@ -41,6 +42,8 @@ def fit_comparables(
     search = Search.build(points.channels, *_spaces(sales, likeness, relevance, extent))
     neighbours = _find(search, points.channels)
     progress.report("Learning the comparables", 0.3)
+    # More passes over a small market would only fit its noise.
+    steps = min(steps, max(FEWEST_STEPS, MOST_PASSES * len(sales) // BATCH))
     rows = random.permutation(len(sales))[: steps * BATCH]
     excess = _excess_variance(residuals, neighbours, variance / 30)
     learner.learn(points, residuals, excess, rows, neighbours[rows], steps)

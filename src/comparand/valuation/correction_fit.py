@@ -1,17 +1,15 @@
 """Training the correction and the scale of its errors."""
 
 from dataclasses import dataclass, replace
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from comparand import progress
 from comparand.arrays import Floats, Ints
-from comparand.compute import blocks, cores, in_parallel
-from comparand.errors import ComparandError
+from comparand.compute import blocks, in_parallel
 from comparand.stats import network
-from comparand.stats.trees import Trees
+from comparand.valuation.boosting import boost
 from comparand.valuation.correction import Correction
 from comparand.valuation.folds import FOLDS, by_variant
 
@@ -31,7 +29,7 @@ class Effort:
 
 EFFORTS = {
     "normal": Effort(210, 1, (64, 32), 12, 100),
-    "best": Effort(900, 4, (96, 48), 20, 250),
+    "best": Effort(420, 4, (96, 48), 20, 300),
 }
 
 
@@ -66,7 +64,7 @@ def fit_correction(
 
     in_parallel(smooth, parts)
     progress.report("Boosting the correction", 0.4)
-    boosters = _boost(
+    boosters = boost(
         rows,
         misses - change,
         folds,
@@ -94,53 +92,7 @@ def fit_correction(
         "min_data_in_leaf": 100,
     }
     correction = replace(
-        correction, boosters=boosters, scale_boosters=_boost(*task, 40, seed, **settings)
+        correction, boosters=boosters, scale_boosters=boost(*task, 40, seed, **settings)
     )
     scales = in_parallel(lambda p: correction.scales(rows[p], deviations[p], folds[p]), parts)
     return correction, change, np.concatenate(scales)
-
-
-def _boost(
-    rows: Floats, targets: Floats, folds: Ints, rounds: int, seed: int, **settings: Any
-) -> tuple[Trees, ...]:
-    """One booster per fold, trained on the rows of the other folds."""
-    lightgbm, depth = _lightgbm(), 5
-    parameters = {
-        "max_depth": depth,
-        "extra_trees": True,
-        "feature_fraction": 0.4,
-        "lambda_l2": 30,
-        "max_bin": 63,
-        "bin_construct_sample_cnt": 20_000,
-        "feature_pre_filter": False,
-        "use_missing": False,
-        "deterministic": True,
-        "force_col_wise": True,
-        "num_threads": max(1, cores() // FOLDS),
-        "verbosity": -1,
-        **settings,
-    }
-    binned = lightgbm.Dataset(rows, targets, params=parameters).construct()
-    subsets = [binned.subset(np.flatnonzero(folds != fold)).construct() for fold in range(FOLDS)]
-
-    def train(fold: int) -> Trees:
-        seeds = dict.fromkeys(
-            ("extra_seed", "feature_fraction_seed"), (seed * FOLDS + fold) % 2**30
-        )
-        booster = lightgbm.train(
-            parameters | seeds, subsets[fold], rounds, keep_training_booster=True
-        )
-        return Trees.from_lightgbm(booster.model_to_string(), depth)
-
-    return tuple(in_parallel(train, range(FOLDS)))
-
-
-def _lightgbm() -> ModuleType:
-    try:
-        import lightgbm
-    except OSError as error:
-        raise ComparandError(
-            "LightGBM needs the system's OpenMP library. Install it with 'apt install libgomp1', "
-            f"'dnf install libgomp' or 'brew install libomp'. ({error})"
-        ) from None
-    return lightgbm

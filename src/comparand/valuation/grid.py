@@ -81,7 +81,11 @@ class Grid(Result):
         return dict(plain(self.home | {part: getattr(self, part) for part in parts}))
 
     def headline(self) -> str:
-        name = f"Home {self.home['id']}" if self.home.get("id") else f"The home in row {self.home['row']}"
+        name = (
+            f"Home {self.home['id']}"
+            if self.home.get("id")
+            else f"The home in row {self.home['row']}"
+        )
         when = f" as of {self.as_of}" if self.as_of else ""
         return (
             f"{name} is worth {figure(self.value)}{when}. Its {100 * self.level:g}% range is "
@@ -91,7 +95,9 @@ class Grid(Result):
 
     def summary(self) -> list[Block]:
         given = self.home["attributes"]
-        main = [(name, given[name]) for name in self.steps["name"] if given.get(name) is not None][:SHOWN_STEPS]
+        main = [(name, given[name]) for name in self.steps["name"] if given.get(name) is not None][
+            :SHOWN_STEPS
+        ]
         facts = "; ".join(f"{name} {x if isinstance(x, str) else f'{x:g}'}" for name, x in main)
         note = [f"Its main attributes: {facts}."] if main else []
         note += [f"Note: {self.home['note']}."] if self.home["note"] else []

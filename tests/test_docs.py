@@ -1,0 +1,41 @@
+"""The examples in the docs run, and the docs' links lead somewhere."""
+
+import re
+import shlex
+
+import pytest
+from markets import ROOT, shared
+
+from comparand.cli import run
+
+PAGES = sorted((ROOT / "docs").glob("*.md"))
+
+
+def run_examples(page):
+    examples = re.findall(
+        r"```(python|console)\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL
+    )
+    assert examples
+    names = {}
+    for language, text in examples:
+        if language == "python":
+            exec(text, names)
+        for line in re.findall(r"^\$ comparand (.*)", text, re.MULTILINE):
+            assert run(shlex.split(line)) == 0, line
+
+
+def test_the_manual(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for page in ("tutorial", "how-to", "evidence", "hedonic", "market", "solvency", "services"):
+        run_examples(f"{page}.md")
+
+
+def test_the_replications(monkeypatch):
+    monkeypatch.chdir(shared("studies"))
+    run_examples("replications.md")
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *PAGES], ids=lambda page: page.name)
+def test_links(page):
+    targets = re.findall(r"\]\(([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
