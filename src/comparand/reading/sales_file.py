@@ -45,11 +45,11 @@ def _assemble(
     roles: Roles,
     columns: list[Column],
     found: tuple[str, ...],
+    counters: set[str] | None = None,
     rows: Ints | None = None,
 ) -> Sales:
     """With `rows`, everything that depends on the values is decided from those rows alone."""
-    again = partial(_assemble, raw, reading, roles, columns, found)
-    count_read, notices = len(raw.cells), list(found)
+    whole, notices = raw, list(found)
     if rows is not None:
         raw = replace(raw, cells=raw.cells[rows], overflow=raw.overflow[rows])
     typed = Typed.of(raw, columns)
@@ -65,12 +65,10 @@ def _assemble(
     bands = scores.distance_bands(facts) if reading.scores == scores.GUANGZHOU else None
     table = scores.derive(typed.table, facts, columns, bands)
 
-    counters = {
-        name
-        for name in table.columns
-        if name in (roles.id, *_spare(table, roles)) and features.is_row_number(table[name])
-    }
-    reasons = screen(table, facts, counters, roles.id, reading, count_read)
+    if counters is None:
+        counters = _counters(table, roles)
+    again = partial(_assemble, whole, reading, roles, columns, found, counters)
+    reasons = screen(table, facts, counters, roles.id, reading, len(whole.cells))
     excluded = facts.select("row", reasons).drop_nulls()
     if len(excluded) == len(facts):
         tally = "; ".join(f"{why} ({n:,})" for why, n in reasons.value_counts(sort=True).rows())
@@ -121,11 +119,11 @@ def _assemble(
     )
 
 
-def _spare(table: pl.DataFrame, roles: Roles) -> list[str]:
-    playing = set(asdict(roles).values())
-    return [
-        column.name for column in table if column.name not in playing and column.dtype != pl.Date
-    ]
+def _counters(table: pl.DataFrame, roles: Roles) -> set[str]:
+    """The columns that only number the rows."""
+    playing = set(asdict(roles).values()) - {roles.id}
+    spare = (column for column in table if column.name not in playing and column.dtype != pl.Date)
+    return {column.name for column in spare if features.is_row_number(column)}
 
 
 def _columns(profile: Profile, roles: Roles) -> list[Column]:

@@ -35,9 +35,8 @@ def fit_comparables(
     """Also returns the sales as points, and each one's match among the others."""
     likeness, relevance = _choose_attributes(sales, worth, importance)
     points = likeness.points(sales, worth, parcels)
-    variance = 0.3 * max(
-        float(np.var(np.clip(residuals, *np.quantile(residuals, [0.01, 0.99])))), 1e-4
-    )
+    trimmed = np.clip(residuals, *np.quantile(residuals, [0.01, 0.99]))
+    variance = 0.3 * max(float(trimmed.var()), 1e-4)
     learner = Learner.begin(points, relevance, len(likeness.numbers), extent, variance)
     search = Search.build(points.channels, *_spaces(sales, likeness, relevance, extent))
     neighbours = _find(search, points.channels)

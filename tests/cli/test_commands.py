@@ -89,3 +89,30 @@ def test_progress_only_rises(market):
         cp.appraise(market.drop("truth").head(200))
     assert shares == sorted(shares)
     assert len(set(shares)) > 5
+
+
+@pytest.mark.parametrize(
+    ("line", "keys"),
+    [
+        ("backtest sales.csv --origins 1", "n mdape ppe10 coverage cod prd prb"),
+        (
+            "ratios sales.csv --value area --price price --target 0.0003",
+            "n median cod prd prb vei mki intervals verdicts",
+        ),
+        ("index sales.csv --by kind", "periods"),
+        ("compare sales.csv --models knn,ols --folds 2", "models"),
+        (
+            "hedonic sales.csv --group home=area,age --completed c.csv",
+            "n r2 adj_r2 aic gcv coefficients smooths importance",
+        ),
+        ("segment sales.csv", "k inertia silhouette elbow segments"),
+        ("locate sales.csv --method ann --want beds>=3 --budget 500k", "places"),
+        ("locate sales.csv --budget 5", "places advice"),
+        ("solvency firms.csv", "companies"),
+    ],
+)
+def test_every_study_gives_json_a_summary_and_a_page(comparand, line, keys):
+    Path("firms.csv").write_text("company,current_ratio,net_gearing\nA,1.2,0.5\nB,0.9,1.7\n")
+    assert set(keys.split()) <= set(comparand(f"{line} --json").data)
+    assert comparand(f"{line} --report page.html").out
+    assert "<h1>" in Path("page.html").read_text("utf-8")
