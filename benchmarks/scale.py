@@ -24,8 +24,10 @@ def cities(sales, copies):
     )
 
 
-def batch(scratch, homes, workers):
+def batch(sales, scratch, count, workers):
     """Its wall time, and the most memory that any one of its processes held."""
+    homes = scratch / "homes.parquet"
+    sales.drop("price").sample(count, with_replacement=True, seed=0).write_parquet(homes)
     peak, done = [0], threading.Event()
 
     def watch():
@@ -64,6 +66,11 @@ def batch(scratch, homes, workers):
 
 def run(data, scratch, options):
     sales = pl.read_csv(data / "markets/singapore/train.csv").tail(200_000)
+    fits(sales, scratch)
+    table("Batch", [batch(sales, scratch, *case) for case in ((10**6, 1), (10**6, 2), (10**7, 2))])
+
+
+def fits(sales, scratch):
     rows = []
     for copies in (1, 10):
         cities(sales, copies).write_parquet(scratch / "sales.parquet")
@@ -79,9 +86,3 @@ def run(data, scratch, options):
             }
         )
     table("Fitting ten times the sales", rows)
-    rows = []
-    for count, workers in ((1_000_000, 1), (1_000_000, 2), (10_000_000, 2)):
-        homes = scratch / f"homes{count}.parquet"
-        sales.drop("price").sample(count, with_replacement=True, seed=0).write_parquet(homes)
-        rows.append(batch(scratch, homes, workers))
-    table("Batch", rows)
