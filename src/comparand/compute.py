@@ -15,7 +15,8 @@ def compiled(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a loop that releases the GIL. Its inputs must hold no NaN and no infinity."""
     import numba
 
-    options = {"nogil": True, "fastmath": True, "error_model": "numpy"}
+    # Inlined, since a call would bind to differently rounded code on the run that compiles it.
+    options = {"forceinline": True, "nogil": True, "fastmath": True, "error_model": "numpy"}
     return cast(Callable[P, R], numba.njit(cache=True, **options)(function))
 
 

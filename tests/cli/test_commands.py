@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -116,3 +117,11 @@ def test_every_study_gives_json_a_summary_and_a_page(comparand, line, keys):
     assert set(keys.split()) <= set(comparand(f"{line} --json").data)
     assert comparand(f"{line} --report page.html").out
     assert "<h1>" in Path("page.html").read_text("utf-8")
+
+
+def test_the_run_that_compiles_gives_the_same_values_as_later_ones(comparand, tmp_path):
+    command = [sys.executable, "-m", "comparand", "value", "model.comparand", "sales.csv", "--out"]
+    cold = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    for name in ("first.csv", "second.csv"):
+        subprocess.run([*command, name], env=cold, check=True, capture_output=True)
+    assert Path("first.csv").read_text() == Path("second.csv").read_text()

@@ -14,7 +14,7 @@ CELLS_ACROSS = 130
 
 
 def _map(
-    traces: list[Any], latitude: float, title: str, height: int = 520, **layout: Any
+    traces: list[Any], latitude: float, title: str, height: int = 460, **layout: Any
 ) -> Figure:
     chart = figure(traces, title, "Longitude", "Latitude", height, **layout)
     stretch = 1 / max(np.cos(np.radians(latitude)), 0.05)

@@ -1,6 +1,7 @@
 """The look that every chart shares."""
 
 import html
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,8 @@ FONT = (
     "'Noto Sans CJK SC', sans-serif"
 )
 MOST_POINTS = 3000
+TITLE_WIDTH = 42
+"""Characters, which is what a phone shows."""
 
 
 def label(text: object) -> str:
@@ -57,7 +60,7 @@ def figure(
     chart.update_layout(
         template="none",
         title={
-            "text": label(title),
+            "text": "<br>".join(map(label, textwrap.wrap(title, TITLE_WIDTH))),
             "x": 0,
             "xref": "container",
             "font": {"size": 14, "weight": 600},
@@ -65,7 +68,7 @@ def figure(
         font={"family": FONT, "size": 12, "color": INK},
         colorway=COLOURS,
         height=height,
-        margin={"l": 10, "r": 16, "t": 44, "b": 10},
+        margin={"l": 10, "r": 16, "t": 50, "b": 10},
         paper_bgcolor="white",
         plot_bgcolor="white",
         hovermode="closest",

@@ -161,7 +161,7 @@ class Model(Result):
         figures = {"accuracy": plots.against_prices(values, prices, "Each sale, valued without it")}
         errors = self.facts.select("latitude", "longitude", error=100 * (values / prices - 1))
         if len(placed := errors.drop_nulls()):
-            title = "Error of each value, as a percentage of the price"
+            title = "Value above or below price"
             figures["errors"] = maps.measure_map(placed, "error", title, signed=True)
         return figures
 
