@@ -108,7 +108,10 @@ def fairness(found):
 def forecasts(found):
     rows = []
     for market, row in found.items():
-        tested = cp.backtest(market / "train.csv", own_sales=True).overall["mdape"]
+        # Where the test sales are a random share, so is the backtest's.
+        train, test = (cp.read_sales(market / f"{part}.csv") for part in ("train", "test"))
+        is_later = train.has("date") and test.facts["date"].min() >= train.facts["date"].max()
+        tested = cp.backtest(train, own_sales=True, origins=3 * is_later).overall["mdape"]
         actual = 100 * (row["tested"]["value"] / row["tested"]["price"] - 1).abs().median()
         rows.append(
             {
