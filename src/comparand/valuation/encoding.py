@@ -69,7 +69,8 @@ class Number:
     def scores(self, values: Floats) -> Floats:
         if self.shift is not None:
             values = np.log(np.maximum(values + self.shift, 1e-12))
-        return np.asarray(np.clip((values - self.mean) / self.deviation, -CLIP, CLIP))
+        reach = CLIP * self.deviation
+        return np.asarray(np.clip(values - self.mean, -reach, reach) / self.deviation)
 
 
 def _fences(values: Floats) -> tuple[float, float]:

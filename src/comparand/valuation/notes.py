@@ -83,7 +83,7 @@ def _on_attributes(
             remarks.variance += (0.4 * np.log(excess)) ** 2
         elif matters[column]:
             outside = (given < number.low) | (given > number.high)
-            extreme = np.abs(encoded.numbers[:, column]) >= CLIP
+            extreme = np.abs(encoded.numbers[:, column]) > CLIP - 0.01
             remarks.note(outside & extreme, f"{name} is outside {span}")
         if number.gap_share >= RARELY:
             unknown[:, column] = False
