@@ -44,7 +44,7 @@ def backtest(
         origins: How many windows of later sales to test on. With 0, random folds.
         level: The share of prices that the ranges should hold.
         own_sales: Let a parcel's earlier sales be among its comparables.
-        effort: 'best' takes longer and is a little more accurate.
+        effort: 'best' trains longer, for a slight gain.
     """
     table = read(sales, reading)
     with cp.progress_bar():

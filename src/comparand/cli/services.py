@@ -45,7 +45,7 @@ def batch(
         workers: The size of a local cluster. By default, one worker per core.
         scheduler: The address of a running Dask scheduler.
         by: The column of markets. One model is fitted for each, and each home goes to its own.
-        effort: With --by: 'best' takes longer and is a little more accurate.
+        effort: With --by: 'best' trains longer, for a slight gain.
     """
     with cp.progress_bar():
         result = cp.batch(
