@@ -16,6 +16,7 @@ SUITES = (
     "ratios",
     "segments",
     "shortlists",
+    "commands",
     "serving",
     "scale",
 )

@@ -108,7 +108,7 @@ def _write_workbook(table: pl.DataFrame, path: Path) -> None:
     ) as book:
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
         sheet.freeze_panes(1, 0)
-        # Only write_string never makes a formula or a link: write() does so for {=...} regardless.
+        # write() would turn some text into a formula or a link; write_string never does.
         writers = []
         for place, column in enumerate(table):
             sheet.set_column(place, place, max(12, len(column.name) + 2))
