@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from comparand.layout import Layout
 from comparand.options import Reading, Terms
+from comparand.reading.headers import require
 from comparand.reading.homes_file import homes_from
 from comparand.reading.labels import as_text, label_keys
 from comparand.reading.partitions import Partition
@@ -88,9 +89,9 @@ def value_partition(
     job: Job = worker.plugins[job_name]
     table = pl.DataFrame(schema=SCHEMA)
     if raw := partition.read(job.reading):
-        table = job.value(
-            homes_from(raw, job.layout, job.reading, job.terms.as_of_column, required=job.by)
-        )
+        if job.by:
+            require(job.by, raw.cells.columns, raw.source)
+        table = job.value(homes_from(raw, job.layout, job.reading, job.terms.as_of_column))
     with whole_file(target) as scratch:
         table.select(
             pl.lit(source).alias("source"), pl.col("row") + rows_before, pl.exclude("row")

@@ -48,10 +48,7 @@ def homes_from(
     layout: Layout,
     reading: Reading,
     as_of_column: str | None,
-    required: str | None = None,
 ) -> Homes:
-    if required:
-        require(required, raw.cells.columns, raw.source)
     profile = Profile(raw, reading)
     headers = raw.cells.columns
     ignored = {require(name, headers, raw.source) for name in names(reading.ignore, headers)}
@@ -64,11 +61,11 @@ def homes_from(
     found |= {name: name for name in split}
     stored = [replace(c, part=None) if c.name in split else c for c in layout.columns]
     for name, role in playing.items():
-        free = [header for header in headers if header not in found.values()] * (not found[name])
-        is_sought = role in ("area", "latitude", "longitude", "id") and not found[name]
-        found[name] = stated.get(role) or (
-            best_header(profile, role, free) if is_sought else found[name]
-        )
+        if role in stated:
+            found[name] = stated[role]
+        elif role in ("area", "latitude", "longitude", "id") and not found[name]:
+            free = [header for header in headers if header not in found.values()]
+            found[name] = best_header(profile, role, free)
 
     columns = [_reread(c, found[c.name], playing.get(c.name), profile) for c in stored]
     located = [name for name, role in playing.items() if role in ("latitude", "longitude")]

@@ -25,9 +25,6 @@ class CrossProducts:
         dense = xx if isinstance(xx, np.ndarray) else xx.toarray()
         return cls(dense, weighted.T @ response, float(weights @ response**2))
 
-    def __add__(self, other: "CrossProducts") -> "CrossProducts":
-        return CrossProducts(self.xx + other.xx, self.xy + other.xy, self.yy + other.yy)
-
     def __sub__(self, other: "CrossProducts") -> "CrossProducts":
         return CrossProducts(self.xx - other.xx, self.xy - other.xy, self.yy - other.yy)
 
