@@ -12,6 +12,7 @@ from benchmarks.measure import MARKETS
 SUITES = (
     "reading",
     "valuation",
+    "blanked",
     "regression",
     "ratios",
     "segments",
