@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-import polars as pl
+import numpy as np
 
 from comparand import data, progress
 from comparand.errors import ComparandError
@@ -178,13 +178,20 @@ def demo(out: PathLike | None = "comparand-demo", *, seed: int = 0) -> Appraisal
 def _studies(
     sales: Sales, model: Model, terms: Terms, effort: Literal["normal", "best"], seed: int
 ) -> tuple[dict[str, Study], dict[str, str]]:
-    held_out = model.facts.select("price", "id", "date", value=pl.col("held_out_value"))
+    values = model.facts["held_out_value"].to_numpy()
+    shifts = terms.equity * model.equity_shifts(values, model.facts["year"].to_numpy())
+    held_out = model.facts.select("price", "id", "date", value=values * np.exp(shifts))
     origin = "Each value is at its sale's date, from a model that never saw that sale."
     jobs: dict[str, tuple[float, Callable[[], Study]]] = {
         "backtest": (
             0.8,
             lambda: backtest(
-                sales, level=terms.level, own_sales=terms.own_sales, effort=effort, seed=seed
+                sales,
+                level=terms.level,
+                own_sales=terms.own_sales,
+                equity=terms.equity,
+                effort=effort,
+                seed=seed,
             ),
         ),
         "ratios": (0.81, lambda: study(held_out, RatioRules(), origin)),

@@ -69,10 +69,14 @@ class Terms:
     """The share of prices that the ranges should hold."""
     own_sales: bool = False
     """Let a parcel's own sales be among its comparables."""
+    equity: float = 0.0
+    """The share of the bias against cheap homes (PRB) to remove, from 0 to 1. 'backtest' shows the cost."""
 
     def __post_init__(self) -> None:
         if not 0 < self.level < 1:
             raise ComparandError(f"--level {self.level:g} must be between 0 and 1, such as 0.9.")
+        if not 0 <= self.equity <= 1:
+            raise ComparandError(f"--equity {self.equity:g} must be from 0 to 1, such as 0.5.")
         if (self.as_of is not None) + (self.as_of_column is not None) + self.own_dates > 1:
             raise ComparandError("Give only one of --as-of, --as-of-column and --own-dates.")
 

@@ -12,11 +12,11 @@ CHANNELS, TERMS = 8, 4
 def dense(points, noise, caps, rates, amplitudes, slopes):
     """Ordinary kriging of the last point from the others."""
     gaps = np.abs(points[:, None] - points[None])
-    distances = np.dstack(
-        [np.hypot(gaps[..., 0], gaps[..., 1]), np.minimum(gaps[..., 2:], caps[1:])]
-    )
+    places = np.hstack([points[:, :2], np.diag(points[:, 2])])
+    apart = np.linalg.norm(places[:, None] - places[None], axis=2)
+    distances = np.dstack([apart, np.minimum(gaps[..., 3:], caps[1:])])
     decays = np.exp(-distances @ rates.T)
-    products = (points[:, 2:] * slopes[1:]) @ points[:, 2:].T
+    products = (points[:, 3:] * slopes[1:]) @ points[:, 3:].T
     covariance = decays[..., :-1] @ amplitudes + decays[..., -1] * products + np.diag(noise)
     system = covariance.copy()
     system[-1], system[:, -1], system[-1, -1] = 1, 1, 0
@@ -33,7 +33,7 @@ def loss(points, residuals, *parameters):
 
 def case(count, seed):
     random = np.random.default_rng(seed)
-    points = random.normal(size=(count + 1, CHANNELS + 1))
+    points = random.normal(size=(count + 1, CHANNELS + 2))
     points[:, -1] = random.integers(0, 3, count + 1)
     caps = np.r_[np.full(CHANNELS - 1, 1e9), 1]
     rates, amplitudes = (

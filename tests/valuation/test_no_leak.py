@@ -72,3 +72,23 @@ def test_own_sales_count_only_on_request_and_show_in_the_grid():
     assert not model.explain(rest.drop("price")).comparables["own"].any()
     weightiest = model.explain(rest.drop("price"), own_sales=True).comparables.row(0, named=True)
     assert (weightiest["own"], weightiest["row"]) == (True, 401)
+
+
+@pytest.mark.parametrize("header", ["loan id", "id"])
+def test_another_kind_of_id_is_not_taken_for_a_parcels(model, market, homes, header):
+    # The numbers happen to be those of sold parcels, on the other side of the town.
+    far = market.filter(pl.col("longitude") < 10.97)["parcel_id"].head(40)
+    book = homes.drop("price", "truth", "parcel_id").filter(pl.col("longitude") > 11.03).head(40)
+    for rows in (book, book.drop("latitude", "longitude"))[: 1 + (header == "loan id")]:
+        named = model.value(rows.with_columns(far.alias(header)), own_sales=True)
+        assert named["id"].equals(far, check_names=False)
+        assert named["value"].equals(model.value(rows, own_sales=True)["value"])
+
+
+def test_values_can_carry_a_loan_number_while_the_parcel_still_finds_its_sales(model, market):
+    book = market.drop("price", "truth").head(20).with_columns(area=pl.col("area") + 1)
+    loans = book.with_columns(loan=pl.format("L{}", pl.int_range(20)))
+    named = model.value(loans, id="loan", own_sales=True)
+    assert named["id"].to_list() == loans["loan"].to_list()
+    assert named["value"].equals(model.value(book, own_sales=True)["value"])
+    assert not named["value"].equals(model.value(book)["value"])

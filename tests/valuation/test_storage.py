@@ -82,7 +82,7 @@ def test_a_model_of_every_format_still_gives_its_values(version):
     path, figures = ROOT / f"tests/reference/format_{version}", ["value", "low", "high"]
     expected = pl.read_csv(path.with_suffix(".csv"))
     values = cp.load(path.with_suffix(".comparand")).value(
-        expected.drop(figures), as_of="2011-01-01"
+        expected.drop(figures), as_of="2008-01-01", equity=0.5
     )
     # Single precision rounds differently on other processors.
     assert_frame_equal(values.table.select(figures), expected.select(figures), rel_tol=2e-4)

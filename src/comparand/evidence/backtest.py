@@ -10,8 +10,10 @@ import polars as pl
 from comparand import progress
 from comparand.errors import ComparandError
 from comparand.evidence import splits
+from comparand.evidence.equity_trade import EquityTrade
 from comparand.evidence.groups import fifths, labels_of
-from comparand.evidence.ratio_study import points
+from comparand.evidence.noise import noise_in_resales
+from comparand.options import Terms
 from comparand.reading import Source, read_sales
 from comparand.reading.headers import require
 from comparand.results import Block, Result, Table, plain
@@ -39,6 +41,7 @@ class Backtest(Result):
     """Each way of grouping them, as a label per sale."""
     method: str
     level: float
+    equity: EquityTrade | None
     inputs: tuple[Path, ...]
 
     @cached_property
@@ -59,7 +62,12 @@ class Backtest(Result):
         return {name: table(labels) for name, labels in self.splits.items()}
 
     def to_dict(self) -> dict[str, Any]:
-        return dict(plain({**self.overall, "method": self.method, "by": self.tables}))
+        found = {
+            "method": self.method,
+            "by": self.tables,
+            "equity": self.equity and self.equity.to_dict(),
+        }
+        return dict(plain(self.overall | found))
 
     def headline(self) -> str:
         return f"On {count(len(self.sales), 'sale')} {self.method}, {_accuracy(self.sales).sentence(self.level)}"
@@ -90,7 +98,7 @@ class Backtest(Result):
             Table(title, t.drop("median", "vei", "mki").rename(names, strict=False), formats)
             for title, t in tables.items()
         )
-        return [self.headline(), *shown]
+        return [self.headline(), *shown, *(self.equity.summary() if self.equity else ())]
 
     def figures(self) -> dict[str, "Figure"]:
         from comparand.charts import plots
@@ -117,7 +125,9 @@ def _measures(sales: pl.DataFrame) -> dict[str, Any]:
     """A sale that got no value lowers the hit rate, and counts in nothing else."""
     valued = sales.drop_nulls("value")
     found = asdict(_accuracy(valued)) if len(valued) else dict.fromkeys(Accuracy.__annotations__)
-    statistics = points(ratios.statistics(valued["value"].to_numpy(), valued["price"].to_numpy()))
+    statistics = ratios.points(
+        ratios.statistics(valued["value"].to_numpy(), valued["price"].to_numpy())
+    )
     return {**found, "n": len(sales), "hit_rate": 100 * len(valued) / len(sales), **statistics}
 
 
@@ -128,11 +138,13 @@ def backtest(
     origins: int = 3,
     level: float = 0.9,
     own_sales: bool = False,
+    equity: float = 0,
     effort: Literal["normal", "best"] = "normal",
     seed: int = 0,
     **options: Any,
 ) -> Backtest:
     """Test on later sales from rolling origins; with no dates, or `origins=0`, on random folds."""
+    terms = asdict(Terms(own_dates=True, level=level, own_sales=own_sales, equity=equity))
     sales = read_sales(sales, **options)
     splits.require_enough(sales, "A backtest")
     header = by and require(by, sales.table.columns, sales.source)
@@ -146,10 +158,13 @@ def backtest(
             known, unseen = split.parts(sales)
             model = fit(known, effort=effort, seed=seed)
         with progress.listening(None):
-            values = model.value(
-                unseen.unpriced(), own_dates=True, level=level, own_sales=own_sales
-            ).table
-        extra = {"group": unseen.table[header]} if header else {}
+            values = model.value(unseen.unpriced(), **terms).table
+            accurate = (
+                model.value(unseen.unpriced(), **terms | {"equity": 0}).table if equity else values
+            )
+        shifts = model.equity_shifts(accurate["value"].to_numpy(), unseen.numbers("date"))
+        extra = {"accurate": accurate["value"], "shift": pl.Series(shifts)}
+        extra |= {"group": unseen.table[header]} if header else {}
         tested.append(
             unseen.facts.drop("refusal").with_columns(
                 values.select("value", "low", "high"), **extra
@@ -165,4 +180,5 @@ def backtest(
         groups["period"] = labels_of(table["date"])
     if header:
         groups[header] = labels_of(table["group"])
-    return Backtest(table, groups, method, level, sales.paths)
+    trade = EquityTrade.of(table, noise_in_resales(sales.facts))
+    return Backtest(table.drop("accurate", "shift"), groups, method, level, trade, sales.paths)

@@ -8,22 +8,17 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from comparand.arrays import Floats
 from comparand.errors import ComparandError
 from comparand.evidence.groups import labels_of
-from comparand.evidence.levels import (
-    FEWEST_PAIRS,
-    level_against_values,
-    repeat_sales_level,
-    resales,
-)
+from comparand.evidence.levels import level_against_values
+from comparand.evidence.noise import USUAL_NOISE, noise_baseline, noise_in_resales
 from comparand.options import Date, RatioRules, Reading, split
 from comparand.reading import Source, dates, vocabulary
 from comparand.reading.tables import Sheet
 from comparand.results import Block, Result, Table, plain
 from comparand.sales import DAYS_PER_YEAR, Sales
 from comparand.stats import ratios
-from comparand.stats.ratios import Statistic
+from comparand.stats.ratios import Statistic, points
 from comparand.text import count, listing
 
 if TYPE_CHECKING:
@@ -39,7 +34,6 @@ NAMES = {
 }
 COD_RANGES = {"residential": (5, 15), "uniform": (4, 10), "rural": (10, 20)}
 TOO_FEW = "too few sales"
-USUAL_NOISE = (0.05, 0.15)
 
 
 def acceptable(rules: RatioRules) -> dict[str, tuple[float, float]]:
@@ -58,10 +52,6 @@ def verdicts(found: dict[str, Statistic], rules: RatioRules) -> dict[str, str]:
         n: verdict(found[n], *ends) if n in found else TOO_FEW
         for n, ends in acceptable(rules).items()
     }
-
-
-def points(found: dict[str, Statistic]) -> dict[str, float | None]:
-    return {name: found[name].value if name in found else None for name in NAMES}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -252,7 +242,7 @@ def ratio_study(
         level = level_against_values(years, usable["value"].to_numpy(), usable["price"].to_numpy())
         times, places = np.unique(years, return_inverse=True)
         start = max(pl.Series([day]).to_physical()[0] / DAYS_PER_YEAR, level.times[0])
-        rules = replace(rules, noise=rules.noise or _noise(usable))
+        rules = replace(rules, noise=rules.noise or noise_in_resales(usable))
         usable = usable.with_columns(pl.col("price") / np.exp(level.since(start, times)[0])[places])
         notices.append(f"Prices were moved to {day} by an index of price over value.")
     found = study(usable if by else usable.drop("group"), rules, *notices)
@@ -265,7 +255,7 @@ def study(sales: pl.DataFrame, rules: RatioRules, *notes: str) -> RatioStudy:
         raise ComparandError(
             f"A ratio study needs {ratios.FEWEST} sales with a value and a price, and there are {len(sales)}."
         )
-    noise, everything = rules.noise or _noise(sales), _statistics(sales)
+    noise, everything = rules.noise or noise_in_resales(sales), _statistics(sales)
     whole, notices = {"n": len(sales), **points(everything)}, list(notes)
     if rules.trim == "iqr":
         kept = sales.filter(ratios.untrimmed((sales["value"] / sales["price"]).to_numpy()))
@@ -275,7 +265,7 @@ def study(sales: pl.DataFrame, rules: RatioRules, *notes: str) -> RatioStudy:
             )
             sales, everything = kept, _statistics(kept)
     baseline = {
-        level: _baseline(sales["value"].to_numpy(), level)
+        level: noise_baseline(sales["value"].to_numpy(), level)
         for level in ([noise] if noise else USUAL_NOISE)
     }
     groups, chance = _by_group(sales, rules) if "group" in sales else (None, None)
@@ -293,27 +283,6 @@ def study(sales: pl.DataFrame, rules: RatioRules, *notes: str) -> RatioStudy:
 
 def _statistics(sales: pl.DataFrame) -> dict[str, Statistic]:
     return ratios.statistics(sales["value"].to_numpy(), sales["price"].to_numpy())
-
-
-def _noise(sales: pl.DataFrame) -> float | None:
-    pairs = resales(
-        sales["id"],
-        sales["date"].to_physical().to_numpy() / DAYS_PER_YEAR,
-        sales["price"].to_numpy(),
-    )
-    return (
-        max(round(repeat_sales_level(pairs)[1], 3), 0.01)
-        if len(pairs) >= 2 * FEWEST_PAIRS
-        else None
-    )
-
-
-def _baseline(values: Floats, noise: float) -> dict[str, float | None]:
-    perfect = np.quantile(np.sort(values), np.linspace(0, 1, 10_000), method="nearest")
-    shocks = noise * np.random.default_rng(0).normal(size=len(perfect))
-    return points(
-        ratios.statistics(np.tile(perfect, 2), np.tile(perfect, 2) * np.exp(np.r_[shocks, -shocks]))
-    )
 
 
 def _by_group(sales: pl.DataFrame, rules: RatioRules) -> tuple[pl.DataFrame, float | None]:

@@ -7,7 +7,7 @@ import polars as pl
 from comparand.errors import ComparandError
 from comparand.layout import Column, Layout
 from comparand.options import Reading, names
-from comparand.reading import scores
+from comparand.reading import scores, vocabulary
 from comparand.reading.assembly import Typed
 from comparand.reading.columns import Profile
 from comparand.reading.files import Raw, Source, read_raw
@@ -17,6 +17,7 @@ from comparand.sales import Homes
 from comparand.text import listing
 
 AS_OF = "as of"
+LABEL = "the id"
 
 
 def as_homes(
@@ -60,10 +61,15 @@ def homes_from(
     split = {c.name for c in layout.columns if c.part and not found[c.name] and c.name in headers}
     found |= {name: name for name in split}
     stored = [replace(c, part=None) if c.name in split else c for c in layout.columns]
+    label = _label(profile, layout, headers, found, stated)
     for name, role in playing.items():
-        if role in stated:
+        if role == "id":
+            # Only a column that names parcels is matched against the sales.
+            is_parcel = label and not vocabulary.NOT_A_PARCEL_ID.matches(label)
+            found[name] = found[name] or (label if is_parcel else None)
+        elif role in stated:
             found[name] = stated[role]
-        elif role in ("area", "latitude", "longitude", "id") and not found[name]:
+        elif role in ("area", "latitude", "longitude") and not found[name]:
             free = [header for header in headers if header not in found.values()]
             found[name] = best_header(profile, role, free)
 
@@ -80,11 +86,9 @@ def homes_from(
             f"{listing([repr(column.header) for column in used], 4)}."
         )
     roles = layout.roles
-    if not roles.id:
-        free = [header for header in headers if header not in found.values()]
-        if header := stated.get("id") or best_header(profile, "id", free):
-            roles = replace(roles, id="the id")
-            columns.append(Column("the id", "id", header))
+    if label and label != found.get(roles.id or ""):
+        roles = replace(roles, id=LABEL)
+        columns.append(Column(LABEL, "id", label))
     if as_of_column:
         order = next((c.day_first for c in layout.columns if c.name == roles.date), None)
         column = profile.date(require(as_of_column, raw.cells.columns, raw.source), order)
@@ -106,6 +110,18 @@ def homes_from(
     table = scores.derive(typed.table, facts, columns, layout.distance_bands)
     absent = tuple(column.name for column in used if not found[column.name])
     return Homes(raw.source, raw.paths, layout, facts, table, typed.repairs(), absent)
+
+
+def _label(
+    profile: Profile,
+    layout: Layout,
+    headers: list[str],
+    found: dict[str, str | None],
+    stated: dict[str, str],
+) -> str | None:
+    """The header of the ids that the values will carry."""
+    free = [header for header in headers if header not in found.values()]
+    return stated.get("id") or found.get(layout.roles.id or "") or best_header(profile, "id", free)
 
 
 def _reread(column: Column, header: str | None, role: str | None, profile: Profile) -> Column:

@@ -94,11 +94,12 @@ ROLES = {
         (
             "parcel id,parcel number,parcel no,parcel,parid,pin,pid,apn,property id,home id,"
             "house id,uprn,bbl,folio,account number,id parcelle,referencia catastral,asset id",
-            "id,listing id,mls,mls number,loan id,reference,ref,编号,房源编号,identifiant",
+            "id,listing id,mls,mls number,loan id,loan number,loan no,reference,ref,编号,房源编号,identifiant",
         )
     ),
 }
 
+NOT_A_PARCEL_ID = Synonyms(hint=r"\b(loan|mortgage|listing|mls|application|case)\b|房源")
 DEED = Synonyms(
     (
         "id mutation,deed,deed id,deed number,deed no,document number,doc number,doc no,"

@@ -15,7 +15,7 @@ from comparand.compute import compiled
 SOFT_LIMIT = 3.0
 PACE = 0.008
 HUBER = 0.5
-DECAY = 2e6
+DECAY = 2.5e6
 """Weight decay over a whole run is this, times the mean step, over the number of rows."""
 
 

@@ -10,6 +10,7 @@ from comparand.arrays import Flags, Floats
 Z = float(special.ndtri(0.95))
 FEWEST, FEWEST_FOR_VEI = 5, 20
 JACKKNIFE_GROUPS = 40
+NAMES = ("median", "cod", "prd", "prb", "vei", "mki")
 
 
 @dataclass(frozen=True)
@@ -48,18 +49,30 @@ def statistics(values: Floats, prices: Floats) -> dict[str, Statistic]:
     influence = ratios / ratios.mean() + prices / prices.mean() - values / values.mean()
     t = special.stdtrit(count - 2, 0.95)
     found["prd"] = Statistic.about(prd, t * prd * influence.std(ddof=1) / np.sqrt(count))
-    proxy = (prices + values / median) / 2
-    if np.ptp(proxy) > 0:
-        x, y = np.log2(proxy) - np.log2(proxy).mean(), (ratios - ratios.mean()) / median
-        slope = x @ y / (x @ x)
-        found["prb"] = Statistic.about(
-            slope, t * np.sqrt(np.sum((y - slope * x) ** 2) / (count - 2) / (x @ x))
-        )
+    if bias := price_related_bias(values, prices):
+        found["prb"] = bias
         if count >= FEWEST_FOR_VEI:
-            found["vei"] = _vei(ratios[np.argsort(proxy, kind="stable")], median)
+            found["vei"] = _vei(ratios[np.argsort(prices + values / median, kind="stable")], median)
     if prices[1] < prices[-2]:
         found["mki"] = _mki(values, prices)
     return found
+
+
+def points(found: dict[str, Statistic]) -> dict[str, float | None]:
+    return {name: found[name].value if name in found else None for name in NAMES}
+
+
+def price_related_bias(values: Floats, prices: Floats) -> Statistic | None:
+    """The change in the ratio, over its median, as homes double in worth."""
+    ratios, count = values / prices, len(values)
+    median = np.median(ratios)
+    x, y = np.log2(prices + values / median), (ratios - ratios.mean()) / median
+    if count < FEWEST or np.ptp(x) == 0:
+        return None
+    x -= x.mean()
+    slope = x @ y / (x @ x)
+    error = np.sqrt(np.sum((y - slope * x) ** 2) / (count - 2) / (x @ x))
+    return Statistic.about(slope, special.stdtrit(count - 2, 0.95) * error)
 
 
 def _cod(ordered: Floats, median: float) -> Statistic:

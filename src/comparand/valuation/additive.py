@@ -10,6 +10,7 @@ import numpy as np
 
 from comparand.arrays import Floats, Ints
 from comparand.stats.hats import locate
+from comparand.valuation.drift import Drift
 from comparand.valuation.encoding import Encoded
 
 
@@ -35,12 +36,18 @@ class Additive:
     index: Curve
     index_variance: Curve
     """Of the price level; zero within the dates of the sales."""
+    drift: Drift | None
     covariance: Floats
     """Of the attributes' effects, between neighbours."""
 
     @property
     def importance(self) -> Floats:
         return np.sqrt(np.diag(self.covariance))
+
+    def level(self, homes: Encoded, variants: Ints) -> Floats:
+        """The log price level of homes like each one, at its date."""
+        level = self.index.at(homes.years, variants)
+        return level + self.drift.at(homes, variants) if self.drift else level
 
     def effects(self, homes: Encoded, variants: Ints) -> Floats:
         """One column per attribute, in log price."""

@@ -1,6 +1,7 @@
 """Fitting the additive model by robust, penalised least squares."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from comparand.stats.least_squares import CrossProducts, robust_weights
 from comparand.stats.neighbours import split_order
 from comparand.stats.trend import MONTH, Level, Trend, months_of
 from comparand.valuation.additive import Additive, Curve
+from comparand.valuation.drift_fit import Residuals, fit_drift
 from comparand.valuation.encoding import CLIP, Encoded
 
 PROJECTED_YEARS = 10
@@ -63,7 +65,21 @@ class _Pilot:
     design: _Design
     weights: Floats
     noise: float
+    coefficients: Floats
+    residuals: Floats
     level: Level
+
+    def importance(self) -> Floats:
+        """Each attribute's typical effect within a cell, going by a sample of the cells."""
+        design, sample = self.design, self.design.cells % (1 + len(self.weights) // 20_000) == 0
+        few, sizes = (
+            replace(design, matrix=design.matrix[sample].tocsc(), cells=design.cells[sample]),
+            [],
+        )
+        for start, stop in pairwise(design.edges[:-1]):
+            effect = few.matrix[:, start:stop] @ self.coefficients[start:stop]
+            sizes.append(few.within(effect, self.weights[sample], self.noise).std())
+        return np.delete(sizes, len(self.knots))
 
 
 def _pilot(sales: Encoded, prices: Floats) -> _Pilot:
@@ -74,13 +90,18 @@ def _pilot(sales: Encoded, prices: Floats) -> _Pilot:
     noise = 0.15
     for _ in range(3):
         products = design.products(prices, weights, np.arange(len(sales)), noise)
-        residuals = design.within(
-            prices - design.matrix @ products.solve(precision * noise**2), weights, noise
-        )
+        coefficients = products.solve(precision * noise**2)
+        residuals = design.within(prices - design.matrix @ coefficients, weights, noise)
         weights, noise = robust_weights(residuals)
     evidence = products.profile(np.arange(*design.edges[-2:]), design.precision * noise**2)
     return _Pilot(
-        knots, design, weights, noise, Level.fit(periods, evidence.scaled(1 / (1.2 * noise) ** 2))
+        knots,
+        design,
+        weights,
+        noise,
+        coefficients,
+        residuals,
+        Level.fit(periods, evidence.scaled(1 / (1.2 * noise) ** 2)),
     )
 
 
@@ -96,9 +117,13 @@ def fit_additive(sales: Encoded, prices: Floats, folds: Ints) -> Additive:
     trend, periods = pilot.level.trend, pilot.level.times
     precision = design.with_trend(trend, periods)
 
+    left = Residuals(pilot.residuals, weights / (1.2 * noise) ** 2, design.cells)
+    drift = fit_drift(sales, left, folds, pilot.importance())
+
     def without(fold: int) -> Floats:
         rows = np.flatnonzero(folds != fold)
-        return design.products(prices, weights, rows, noise).solve(precision * noise**2)
+        current = prices - drift.at(sales, np.full(len(sales), fold)) if drift else prices
+        return design.products(current, weights, rows, noise).solve(precision * noise**2)
 
     by_fold = np.array(in_parallel(without, range(folds.max() + 1)))
     coefficients = np.vstack([by_fold, by_fold.mean(axis=0)])
@@ -107,7 +132,7 @@ def fit_additive(sales: Encoded, prices: Floats, folds: Ints) -> Additive:
     index, variance = _index(trend, periods, levels, sales.years)
     gaps, *categories = parts[len(knots) :]
     width = len(knots) + len(categories)
-    additive = Additive(curves, gaps, tuple(categories), index, variance, np.eye(width))
+    additive = Additive(curves, gaps, tuple(categories), index, variance, drift, np.eye(width))
     effects = additive.effects(sales, np.full(len(sales), -1))
     for effect in effects.T:
         effect[:] = design.within(effect - effect.mean(), weights, noise)

@@ -59,7 +59,7 @@ class Comparables:
     """Per sale. That of an unusual price is raised, which takes away its weight."""
 
     def __post_init__(self) -> None:
-        if self.search.channels.shape != (len(self.noise), len(self.kernel.caps) + 1):
+        if self.search.channels.shape != (len(self.noise), len(self.kernel.caps) + kriging.SHIFT):
             raise ValueError("the sales do not fit the kernel")
 
     def match(self, homes: Points, own: Ints | None = None, usable: Flags | None = None) -> Match:

@@ -8,7 +8,7 @@ from comparand.compute import blocks, in_parallel
 from comparand.valuation.comparables import Comparables, Match
 from comparand.valuation.encoding import Encoded
 from comparand.valuation.kernel_fit import BATCH, Learner
-from comparand.valuation.likeness import ATTRIBUTES, TIME, WORTH, Likeness, Points
+from comparand.valuation.likeness import ATTRIBUTES, DOUBT, TIME, WORTH, Likeness, Points
 from comparand.valuation.search import Search, Space
 
 MOST_ATTRIBUTES = 20
@@ -33,7 +33,7 @@ def fit_comparables(
     random: np.random.Generator,
 ) -> tuple[Comparables, Points, Match]:
     """Also returns the sales as points, and each one's match among the others."""
-    likeness, relevance = _choose_attributes(sales, worth, importance)
+    likeness, relevance = _choose_attributes(sales, worth, importance, extent)
     points = likeness.points(sales, worth, parcels)
     trimmed = np.clip(residuals, *np.quantile(residuals, [0.01, 0.99]))
     variance = 0.3 * max(float(trimmed.var()), 1e-4)
@@ -61,7 +61,7 @@ def fit_comparables(
 
 
 def _choose_attributes(
-    sales: Encoded, worth: Floats, importance: Floats
+    sales: Encoded, worth: Floats, importance: Floats, extent: float
 ) -> tuple[Likeness, Floats]:
     count = sales.numbers.shape[1]
     importance = importance.copy()
@@ -75,6 +75,7 @@ def _choose_attributes(
         float(worth.mean()),
         float(worth.std()) or 1.0,
         float(sales.years.max()),
+        extent,
     )
     return likeness, np.r_[importance.max(initial=0), importance[chosen]] ** 0.6 + 1e-3
 
@@ -97,6 +98,9 @@ def _spaces(
         for axis, category in enumerate(np.argsort(-levels, kind="stable")[:2]):
             places[axis] = ATTRIBUTES + len(likeness.numbers) + int(category)
         near, alike = [1.0, float(levels.max(initial=0) + 1)], [0.0, 0.5]
+    if sales.position_error.any():
+        # Homes that only stand in for their street or district must not crowd out real neighbours.
+        places, near, alike = [*places, DOUBT], [*near, 1.0], [*alike, 0.0]
     pace = 0.5 / max(float(sales.years.std()), 0.5) ** 0.5
     scales = [*alike, pace, *shares / np.linalg.norm(shares)]
     # Among the nearest, date and worth only break ties, as between flats in one building.

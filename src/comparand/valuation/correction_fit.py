@@ -14,6 +14,7 @@ from comparand.valuation.correction import Correction
 from comparand.valuation.folds import FOLDS, by_variant
 
 CHUNK = 4096
+ROUNDS = 100
 MOST_SCALE_ROWS = 20_000
 
 
@@ -24,12 +25,13 @@ class Effort:
     """Per fold."""
     hidden: tuple[int, ...]
     epochs: int
-    rounds: int
+    opinion_rounds: int
+    """Of boosting, for the second opinion. With none there is no second opinion."""
 
 
 EFFORTS = {
-    "normal": Effort(210, 1, (64, 32), 12, 100),
-    "best": Effort(420, 4, (96, 48), 20, 300),
+    "normal": Effort(210, 1, (64, 32), 12, 0),
+    "best": Effort(420, 3, (96, 48), 16, 800),
 }
 
 
@@ -68,13 +70,13 @@ def fit_correction(
         rows,
         misses - change,
         folds,
-        effort.rounds,
+        ROUNDS,
         seed,
         objective="huber",
         boost_from_average=False,
         alpha=0.7 * unit,
         # Gentler in a small market, where trees mostly fit noise and so are least steady.
-        learning_rate=0.25 / effort.rounds**0.5 * float(np.clip(count / 10_000, 0.01, 1)),
+        learning_rate=0.025 * float(np.clip(count / 10_000, 0.01, 1)),
         num_leaves=16 if count < 50_000 else 32,
         min_data_in_leaf=30,
     )

@@ -16,6 +16,8 @@ SKEWED = 1.0
 """A positive column more skewed than this is logged."""
 CLIP = 6.0
 """Standard scores are held within this, so that one typing error cannot steer a fit."""
+RARELY = 0.02
+"""A model learns to handle a kind of gap only if at least this share of the sales had it."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Encoded:
     """Kilometres east and north. All zero when the sales had no coordinates."""
     position_error: Floats
     """In kilometres: zero for given coordinates, infinite for a home that could not be placed."""
+    area_error: Floats
+    """In logs: zero but for an area that was estimated from like homes."""
     years: Floats
 
     def __len__(self) -> int:
@@ -119,6 +123,8 @@ class Category:
 class Encoder:
     numbers: tuple[Number, ...]
     categories: tuple[Category, ...]
+    area: int | None
+    """The area's place among the numbers."""
     precision: Floats
     """The inverse correlation matrix of the numbers, from which gaps are filled."""
     origin: tuple[float, float] | None
@@ -141,7 +147,8 @@ class Encoder:
             if column.dtype.is_numeric()
         )
         categories = tuple(Category.fit(c, position) for c in varied if not c.dtype.is_numeric())
-        return cls(numbers, categories, _precision(_scores(numbers, sales)), origin, extent)
+        area = next((k for k, n in enumerate(numbers) if n.name == sales.roles.area), None)
+        return cls(numbers, categories, area, _precision(_scores(numbers, sales)), origin, extent)
 
     @property
     def names(self) -> list[str]:
@@ -155,7 +162,8 @@ class Encoder:
         codes = np.empty((len(homes), len(self.categories)), np.int32)
         for index, category in enumerate(self.categories):
             codes[:, index] = category.codes(homes.table[category.name])
-        return Encoded(numbers.astype(np.float32), gaps, codes, *self._place(homes, codes), years)
+        place, exact = self._place(homes, codes), np.zeros(len(homes), np.float32)
+        return Encoded(numbers.astype(np.float32), gaps, codes, *place, exact, years)
 
     def _fill(self, numbers: Floats, gaps: Flags) -> None:
         rows = np.flatnonzero(gaps.any(axis=1))

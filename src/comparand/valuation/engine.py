@@ -8,11 +8,13 @@ import numpy as np
 from comparand.arrays import Flags, Floats, Ints
 from comparand.valuation import signals
 from comparand.valuation.additive import Additive
+from comparand.valuation.areas import Areas
 from comparand.valuation.comparables import Comparables, Match
 from comparand.valuation.correction import Correction
 from comparand.valuation.encoding import Encoded
 from comparand.valuation.folds import ALL_FOLDS, FOLDS
 from comparand.valuation.likeness import TIME, Points
+from comparand.valuation.second_opinion import SecondOpinion
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,13 @@ class Drafter:
             padded[:, place] = np.pad(table, ((0, 0), (0, width - table.shape[1])), "edge")
         return padded
 
+    @cached_property
+    def _stakes(self) -> Floats:
+        """Each compared attribute's part in telling whether two homes are the same."""
+        likeness, roots = self.comparables.likeness, np.sqrt(self.additive.importance) + 1e-6
+        stakes = roots[np.r_[likeness.numbers, len(self.additive.curves) + likeness.categories]]
+        return np.asarray(stakes / stakes.sum(), np.float32)
+
     def points(self, homes: Encoded, parcels: Ints) -> Points:
         worth = self.additive.worth(homes, np.full(len(homes), ALL_FOLDS))
         return self.comparables.likeness.points(homes, worth, parcels)
@@ -63,6 +72,7 @@ class Drafter:
             self.levels,
             len(likeness.numbers),
             self._level_effects,
+            self._stakes,
             points.channels,
             np.clip(variants, 0, ALL_FOLDS).astype(np.int32),
             match.neighbours,
@@ -80,10 +90,15 @@ class Drafter:
             summary[:, signals.LEVEL] - level,
             summary[:, signals.NEAR_LEVEL] - level,
         ]
-        columns += [np.log(deviations), unknown, np.log1p(np.minimum(homes.position_error, 50))]
+        columns += [
+            np.log(deviations),
+            unknown,
+            homes.area_error,
+            np.log1p(np.minimum(homes.position_error, 50)),
+        ]
         columns += [points.channels[:, TIME], *homes.position.T]
         features = np.hstack([summary, np.column_stack(columns)], dtype=np.float32)
-        return Draft(level + additive.index.at(homes.years, variants), deviations, features)
+        return Draft(level + additive.level(homes, variants), deviations, features)
 
 
 @dataclass(frozen=True)
@@ -99,8 +114,13 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Engine:
+    areas: Areas | None
     drafter: Drafter
     correction: Correction
+    second_opinion: SecondOpinion | None
+
+    def complete(self, homes: Encoded, parcels: Ints) -> Encoded:
+        return self.areas.fill(homes, parcels) if self.areas else homes
 
     def estimate(
         self,
@@ -115,4 +135,8 @@ class Engine:
         draft = self.drafter.draft(homes, points, variants, match)
         change, scales = self.correction.apply(draft.features, draft.deviations, variants)
         distances = np.exp(draft.features[:, signals.DISTANCE])
-        return Estimate(draft.values + change, scales, distances, match)
+        values: Floats = draft.values + change
+        if opinion := self.second_opinion:
+            second = opinion.values(self.drafter.additive, homes, variants)
+            values = opinion.blend(values, scales, second)
+        return Estimate(values, scales, distances, match)

@@ -9,14 +9,16 @@ from comparand.arrays import Flags, Floats, Ints
 from comparand.compute import blocks, in_parallel
 from comparand.valuation import signals
 from comparand.valuation.additive_fit import fit_additive
+from comparand.valuation.areas_fit import fit_areas
 from comparand.valuation.comparables import Match
 from comparand.valuation.comparables_fit import fit_comparables
 from comparand.valuation.correction_fit import Effort, fit_correction
-from comparand.valuation.encoding import Encoded
+from comparand.valuation.encoding import Encoded, Encoder
 from comparand.valuation.engine import Draft, Drafter, Engine
 from comparand.valuation.folds import ALL_FOLDS, FOLDS
 from comparand.valuation.likeness import Points
 from comparand.valuation.ranges import Ranges
+from comparand.valuation.second_opinion_fit import fit_second_opinion
 
 CHUNK = 8192
 MOST_LATER_SALES = 2500
@@ -38,22 +40,26 @@ def fit_engine(
     prices: Floats,
     parcels: Ints,
     folds: Ints,
-    extent: float,
+    encoder: Encoder,
     effort: Effort,
     seed: int,
 ) -> Fitted:
     """`prices` are log prices about their median."""
     random = np.random.default_rng(seed)
+    with progress.part(0, 0):
+        areas = fit_areas(sales, encoder, parcels, folds, random)
+    if areas:
+        sales = areas.fill(sales, parcels)
     progress.report("Fitting the additive model", 0)
     additive = fit_additive(sales, prices, folds)
 
     def residuals_of(variant: int) -> Floats:
         variants = np.full(len(sales), variant)
-        explained = additive.worth(sales, variants) + additive.index.at(sales.years, variants)
+        explained = additive.worth(sales, variants) + additive.level(sales, variants)
         return (prices - explained).astype(np.float32)
 
     residuals = np.array(in_parallel(residuals_of, range(FOLDS + 1)))
-    levels = prices - additive.index.at(sales.years, np.full(len(sales), ALL_FOLDS))
+    levels = prices - additive.level(sales, np.full(len(sales), ALL_FOLDS))
     worth = additive.worth(sales, np.full(len(sales), ALL_FOLDS))
     with progress.part(0.1, 0.5):
         comparables, points, match = fit_comparables(
@@ -62,7 +68,7 @@ def fit_engine(
             residuals[ALL_FOLDS],
             additive.importance,
             parcels,
-            extent,
+            encoder.extent,
             effort.kernel_steps,
             random,
         )
@@ -72,12 +78,19 @@ def fit_engine(
     del match
     own = slice(len(sales))
     distances = np.exp(draft.features[own, signals.DISTANCE])
-    with progress.part(0.55, 0.98):
+    with progress.part(0.5, 0.6 if effort.opinion_rounds else 0.98):
         misses = prices[rows] - draft.values
         correction, change, scales = fit_correction(
             draft.features, draft.deviations, misses, folds[rows], effort, seed
         )
-    engine, values = Engine(drafter, correction), (draft.values + change)[own]
+    values: Floats = (draft.values + change)[own]
+    opinion = None
+    if effort.opinion_rounds:
+        progress.report("Training a second opinion", 0.6)
+        opinion, values = fit_second_opinion(
+            additive, sales, prices, folds, values, scales[own], effort.opinion_rounds, seed
+        )
+    engine = Engine(areas, drafter, correction, opinion)
     later = _later_scores(engine, sales, prices, parcels, folds, random)
     ranges = Ranges.calibrate((prices - values) / scales[own], later)
     unusual = discounted & (np.abs(prices - values) > ranges.multiple(0.9) * 2 * scales[own])

@@ -15,6 +15,7 @@ from comparand.text import count
 from comparand.valuation.correction_fit import EFFORTS
 from comparand.valuation.encoding import encode_sales
 from comparand.valuation.engine_fit import fit_engine
+from comparand.valuation.equity import Equity
 from comparand.valuation.folds import ALL_FOLDS, FOLDS
 from comparand.valuation.identity import Roll
 from comparand.valuation.model import Model, rounded
@@ -72,13 +73,15 @@ def _fit(sales: Sales, effort: str, seed: int) -> Model:
     # Rounded, so that one price cannot shift every target and so change every tree.
     centre = round(float(np.median(np.log(prices))), 1)
     fitted = fit_engine(
-        encoded, np.log(prices) - centre, roll.parcels, folds, encoder.extent, EFFORTS[effort], seed
+        encoded, np.log(prices) - centre, roll.parcels, folds, encoder, EFFORTS[effort], seed
     )
 
     values, reach = centre + fitted.values, fitted.ranges.multiple(0.9) * fitted.scales
     accuracy = Accuracy.of(np.exp(values), prices, np.exp(values - reach), np.exp(values + reach))
     spacing = fitted.distances[encoded.placed]
     residuals = fitted.engine.drafter.residuals[ALL_FOLDS]
+    level = fitted.engine.drafter.additive.index.at(years, np.full(len(years), ALL_FOLDS))
+    equity = Equity.fit(values - level, np.log(prices) - level)
     limits = Limits(
         first_year=float(years.min()),
         last_year=float(years.max()),
@@ -100,6 +103,7 @@ def _fit(sales: Sales, effort: str, seed: int) -> Model:
         encoder,
         fitted.engine,
         fitted.ranges,
+        equity,
         roll,
         limits,
         centre,

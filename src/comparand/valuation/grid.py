@@ -17,6 +17,7 @@ SHOWN_COMPARABLES = 8
 SHOWN_STEPS = 7
 DATE = "date"
 CORRECTION = "boosted correction"
+EQUITY = "spread for equity"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -45,6 +46,7 @@ class Grid(Result):
         sales: pl.DataFrame,
         weights: Floats,
         adjustments: dict[str, Floats],
+        equity: float,
         notices: tuple[str, ...],
     ) -> "Grid":
         """`adjustments` are log differences from each of the `sales` to the home."""
@@ -53,7 +55,8 @@ class Grid(Result):
         base = float(np.exp(weights @ np.log(prices)))
         logs = {name: float(weights @ change) for name, change in adjustments.items()}
         logs = dict(sorted(logs.items(), key=lambda step: (step[0] != DATE, -abs(step[1]))))
-        logs[CORRECTION] = float(np.log(home["value"] / base) - sum(logs.values()))
+        logs[CORRECTION] = float(np.log(home["value"] / base) - sum(logs.values()) - equity)
+        logs |= {EQUITY: float(equity)} if equity else {}
         factors = pl.DataFrame({name: np.exp(change) for name, change in adjustments.items()})
         comparables = sales.with_columns(
             weight=weights,
@@ -152,12 +155,12 @@ class Grid(Result):
         )
 
     def steps_table(self) -> Table:
-        *steps, correction = self.steps.rows()
-        steps = [step for step in steps if step[1] != 1]
+        is_last = pl.col("name").is_in([CORRECTION, EQUITY])
+        steps = self.steps.filter(~is_last & (pl.col("factor") != 1)).rows()
         rows = [(f"Adjusted for {name}", factor) for name, factor in steps[:SHOWN_STEPS]]
         if others := [factor for _, factor in steps[SHOWN_STEPS:]]:
             rows.append((f"Adjusted for {len(others)} more", float(np.prod(others))))
-        rows.append((CORRECTION.capitalize(), correction[1]))
+        rows += [(name.capitalize(), factor) for name, factor in self.steps.filter(is_last).rows()]
         names, factors = zip(*rows, strict=True)
         table = {
             "step": ["Weighted price of the comparables", *names],

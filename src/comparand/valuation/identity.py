@@ -7,12 +7,15 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from comparand import geo
 from comparand.arrays import Floats, Ints
 from comparand.reading.assembly import is_mangled
 from comparand.reading.labels import label_key
 from comparand.sales import Homes
 from comparand.valuation.encoding import Encoder
 from comparand.valuation.likeness import NO_PARCEL
+
+SAME_PLACE_KM = 2.0
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ class Roll:
     """Per sale: its `id`, and hashes of the `home`, of that with its price, and with its date too."""
     homes_are_distinct: bool
     """Whether a position and attributes pick out one home, as for houses but not for flats."""
+    places: Floats
+    """Each parcel's latitude and longitude, or NaN."""
 
     @classmethod
     def of(cls, sales: Homes, encoder: Encoder, codes: Ints) -> "Roll":
@@ -47,7 +52,10 @@ class Roll:
         starts = np.repeat(np.arange(len(keys)), len(links))
         graph = sparse.coo_array((np.ones(len(ends), bool), (starts, ends)), (len(keys),) * 2)
         parcels = sparse.csgraph.connected_components(graph, directed=False)[1]
-        return cls(parcels.astype(np.int32), keys, bool(distinct))
+        places = np.full((parcels.max() + 1, 2), np.nan, np.float32)
+        placed = ~np.isnan(sales.numbers("latitude"))
+        places[parcels[placed]] = positions.to_numpy()
+        return cls(parcels.astype(np.int32), keys, bool(distinct), places)
 
     @cached_property
     def _sorted(self) -> dict[str, tuple[Ints, Ints]]:
@@ -70,9 +78,16 @@ class Roll:
             ~np.isnan(homes.numbers(f)) for f in ("price", "date", "latitude")
         )
         has_id = keys["id"].is_not_null().to_numpy() & bool(self.keys["id"].count())
-        by_home &= self.homes_are_distinct & ~has_id
-        tests = {"id": has_id, "sale": has_price, "priced": has_price & ~has_date, "home": by_home}
         found = np.full(len(keys), NO_PARCEL, np.int32)
+        if has_id.any():
+            named = self._look_up("id", keys["id"])
+            # The same number far away is a coincidence, as when a file numbers its own rows.
+            here = homes.numbers("latitude"), homes.numbers("longitude")
+            apart = geo.distance_km(*here, tuple(self.places[np.maximum(named, 0)].T))
+            has_id &= ~((named != NO_PARCEL) & (apart > SAME_PLACE_KM))
+            found[has_id] = named[has_id]
+        by_home &= self.homes_are_distinct & ~has_id
+        tests = {"sale": has_price, "priced": has_price & ~has_date, "home": by_home}
         for name, applies in tests.items():
             if (open_rows := applies & (found == NO_PARCEL)).any():
                 found[open_rows] = self._look_up(name, keys[name])[open_rows]
@@ -89,9 +104,8 @@ def _keys(homes: Homes, encoder: Encoder, codes: Ints) -> pl.DataFrame:
 
 
 def _ids(homes: Homes) -> pl.Series:
-    ids = homes.facts["id"]
-    if not homes.layout.ids_name_homes or not ids.count():
-        return ids.clear(len(ids))
+    if not homes.layout.ids_name_homes or not (ids := homes.table[homes.roles.id or ""]).count():
+        return pl.Series(dtype=pl.String).clear(len(homes))
     pairs = zip(map(label_key, ids.to_list()), is_mangled(ids).to_list(), strict=True)
     keys = [None if mangled or key == "0" else key for key, mangled in pairs]
     if homes.layout.ids_are_private:

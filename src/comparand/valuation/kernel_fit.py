@@ -8,6 +8,7 @@ from comparand.arrays import Floats, Ints
 from comparand.compute import blocks, in_parallel
 from comparand.valuation import kriging
 from comparand.valuation.comparables import Kernel
+from comparand.valuation.kriging import SHIFT
 from comparand.valuation.likeness import ATTRIBUTES, PARCEL, WORTH, Points
 
 FREEDOM = 4.0
@@ -45,16 +46,18 @@ class Learner:
         cls, sales: Points, relevance: Floats, numbers: int, extent: float, variance: float
     ) -> "Learner":
         """`relevance` has an entry for the worth, then each of the `numbers`, then each category."""
-        channels = sales.channels.shape[1] - 1
+        channels = sales.channels.shape[1] - SHIFT
         caps = np.full(channels, 1e9, np.float32)
-        caps[PARCEL - 1] = caps[ATTRIBUTES - 1 + numbers :] = 1
-        shares = np.full(channels - WORTH + 1, 1e-3)
+        caps[PARCEL - SHIFT] = caps[ATTRIBUTES - SHIFT + numbers :] = 1
+        shares = np.full(channels - WORTH + SHIFT, 1e-3)
         shares[: len(relevance)] = relevance / relevance.sum()
         share, per_extent, per_km, per_year, per_parcel, per_attribute = TERMS.T
         distance = per_extent / extent + per_km
         rates = np.column_stack([distance, per_year, per_parcel, np.outer(per_attribute, shares)])
         slopes = np.full(channels, 1e-30)
-        slopes[WORTH - 1 : ATTRIBUTES - 1 + numbers] = 0.15 * variance * shares[: numbers + 1]
+        slopes[WORTH - SHIFT : ATTRIBUTES - SHIFT + numbers] = (
+            0.15 * variance * shares[: numbers + 1]
+        )
         noise = np.zeros(sales.traits.shape[1])
         noise[0] = np.log(0.15 * variance)
         start = [np.log(rates), np.log(share[:-1] * variance), np.log(slopes), noise]
@@ -64,7 +67,7 @@ class Learner:
     def kernel(self) -> Kernel:
         rates, amplitudes, slopes, noise = map(np.add, self.start, self.moves)
         by_channel, by_term = self.moves[-2:]
-        rates[:, WORTH - 1 :] += by_channel[WORTH - 1 :] + by_term[:, None]
+        rates[:, WORTH - SHIFT :] += by_channel[WORTH - SHIFT :] + by_term[:, None]
         slopes = np.where(slopes > -50, np.exp(slopes), 0)
         parts = np.exp(rates), np.exp(amplitudes), slopes, noise
         return Kernel(self.caps, *(part.astype(np.float32) for part in parts))
@@ -142,5 +145,5 @@ class Learner:
             total[terms + 1, :channels] * kernel.slopes,
             np.einsum("i,ij->j", by_noise.ravel() * noise, points.traits),
             rates.sum(axis=0),
-            rates[:, WORTH - 1 :].sum(axis=1),
+            rates[:, WORTH - SHIFT :].sum(axis=1),
         ]

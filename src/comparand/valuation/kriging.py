@@ -1,7 +1,8 @@
 """The compiled heart of the comparables: covariances, weights and their gradient.
 
 A home and its neighbours are SIZE points, the home last. Each point is a row of channels:
-east, north, then values whose capped absolute differences are distances. With d the vector of
+east, north, the doubt in those, then values whose capped absolute differences are distances. Each
+doubt lies along an axis of its own, so it sets a point apart from all others. With d the vector of
 distances between two points and x their attributes, their covariance is
 
     sum over terms m of amplitude[m] * exp(-rates[m] . d)  +  (slopes . x x') * exp(-rates[-1] . d)
@@ -26,6 +27,8 @@ PAIRS = SHIFTS * SIZE
 ONES, TARGET, WIDTH = SIZE, SIZE + 1, SIZE + 16
 # Loops over channels are unrolled by this much, so callers pad the channels to a multiple of it.
 UNROLL = 4
+# The three channels of a position make one distance, so later distances are numbered this much lower.
+SHIFT = 2
 
 f32: Any = np.float32
 # An unsigned index spares the check for a negative one, which would stop the vectoriser.
@@ -51,9 +54,10 @@ def _covariances(
         for i in range(SIZE):
             j, pair = unsigned(i + shift + 1), unsigned(shift * SIZE + i)
             east, north = points[0, i] - points[0, j], points[1, i] - points[1, j]
-            distances[0, pair] = np.sqrt(east * east + north * north)
+            doubt = points[2, i] * points[2, i] + points[2, j] * points[2, j]
+            distances[0, pair] = np.sqrt(east * east + north * north + doubt)
     for channel in range(1, len(caps)):
-        values, row = points[channel + 1], distances[channel]
+        values, row = points[channel + SHIFT], distances[channel]
         cap, slope = caps[channel], slopes[channel]
         for shift in range(SHIFTS):
             for i in range(SIZE):
@@ -153,7 +157,7 @@ def krige(
     each point's.
     """
     channels, terms = len(caps), len(rates)
-    points = np.empty((channels + 1, 2 * SIZE), f32)
+    points = np.empty((channels + SHIFT, 2 * SIZE), f32)
     distances, decays = np.empty((channels, PAIRS), f32), np.empty((terms, PAIRS), f32)
     products, pairs = np.empty(PAIRS, f32), np.empty(PAIRS, f32)
     matrix, row = np.zeros((SIZE, WIDTH), f32), np.empty(WIDTH, f32)
@@ -167,10 +171,10 @@ def krige(
             sale = max(neighbours[home, min(i, NEIGHBOURS - 1)], 0)
             source = sales[sale] if i < NEIGHBOURS else homes[home]
             own = total_amplitude + (sale_noise[sale] if i < NEIGHBOURS else home_noise[home])
-            for channel in range(channels + 1):
+            for channel in range(channels + SHIFT):
                 points[channel, i] = points[channel, i + SIZE] = source[channel]
             for channel in range(1, channels):
-                own += slopes[channel] * source[channel + 1] * source[channel + 1]
+                own += slopes[channel] * source[channel + SHIFT] * source[channel + SHIFT]
             matrix[i, i], matrix[i, ONES], matrix[i, TARGET] = own, 1, residuals[sale]
         _covariances(points, caps, rates, amplitudes, slopes, distances, decays, products, pairs)
         for shift in range(SHIFTS):
@@ -252,7 +256,7 @@ def _accumulate(
         else:
             amplitude = f32(1)
             for channel in range(1, len(distances)):
-                values, total = points[channel + 1], f32(0)
+                values, total = points[channel + SHIFT], f32(0)
                 for i in range(SIZE):
                     total += left[i] * right[i] * values[i] * values[i]
                 for shift in range(SHIFTS):

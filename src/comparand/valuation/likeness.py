@@ -6,12 +6,13 @@ import numpy as np
 
 from comparand.arrays import Flags, Floats, Ints
 from comparand.valuation.encoding import Encoded
-from comparand.valuation.kriging import UNROLL
+from comparand.valuation.kriging import SHIFT, UNROLL
 
-TIME, PARCEL, WORTH, ATTRIBUTES = 2, 3, 4, 5
-"""Columns of a point, after east and north. Their distances are numbered one lower."""
-NOWHERE = 1e5
-"""Kilometres east: homes with no position are strung out from here, so that none is near another."""
+DOUBT, TIME, PARCEL, WORTH, ATTRIBUTES = range(2, 7)
+"""Columns of a point, after east and north. Their distances are numbered lower by SHIFT.
+
+The doubt is how far off the position may be, in kilometres. It is negative for a home with none.
+"""
 NO_PARCEL = -2
 
 
@@ -32,14 +33,15 @@ class Likeness:
     worth_mean: float
     worth_deviation: float
     last_year: float
+    extent: float
 
     def points(self, homes: Encoded, worth: Floats, parcels: Ints) -> Points:
         """`worth` is the sum of each home's additive effects."""
         numbers = homes.numbers[:, self.numbers]
         used = ATTRIBUTES + len(self.numbers) + len(self.categories)
-        channels = np.zeros((len(homes), used + (1 - used) % UNROLL), np.float32)
-        channels[:, :TIME] = homes.position
-        channels[~homes.placed, 0] = NOWHERE + 1e3 * (parcels[~homes.placed] - NO_PARCEL)
+        channels = np.zeros((len(homes), used + (SHIFT - used) % UNROLL), np.float32)
+        channels[:, :DOUBT] = homes.position
+        channels[:, DOUBT] = np.where(homes.placed, homes.position_error, -self.extent) / np.sqrt(2)
         channels[:, TIME] = homes.years - self.last_year
         channels[:, PARCEL] = parcels
         channels[:, WORTH] = np.clip((worth - self.worth_mean) / self.worth_deviation, -6, 6)
@@ -51,5 +53,6 @@ class Likeness:
             scores,
             scores[:, :1] ** 2 / 2,
             *unsure,
+            np.log1p(homes.area_error[:, None] / 0.05),
         ]
         return Points(channels, np.hstack(traits, dtype=np.float32))

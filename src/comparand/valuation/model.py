@@ -22,8 +22,9 @@ from comparand.valuation import storage
 from comparand.valuation.comparables import Match
 from comparand.valuation.encoding import Encoded, Encoder
 from comparand.valuation.engine import Engine
+from comparand.valuation.equity import Equity
 from comparand.valuation.folds import ALL_FOLDS
-from comparand.valuation.grid import DATE, Grid
+from comparand.valuation.grid import CORRECTION, DATE, EQUITY, Grid
 from comparand.valuation.identity import Roll
 from comparand.valuation.notes import LEANED_ON, Limits, remark
 from comparand.valuation.ranges import Ranges
@@ -45,6 +46,8 @@ class _Valued:
     parcels: Ints
     variants: Ints
     match: Match
+    shifts: Floats
+    """What equity added to each log value."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -55,6 +58,7 @@ class Model(Result):
     encoder: Encoder
     engine: Engine
     ranges: Ranges
+    equity: Equity
     roll: Roll
     limits: Limits
     centre: float
@@ -107,7 +111,14 @@ class Model(Result):
         sales = sales.with_columns(distance_km=pl.Series(distances).fill_nan(None))
         adjustments = self._adjustments(valued, neighbours)
         return Grid.build(
-            home, request.terms.level, date, sales, weights, adjustments, request.notices
+            home,
+            request.terms.level,
+            date,
+            sales,
+            weights,
+            adjustments,
+            valued.shifts[0],
+            request.notices,
         )
 
     def save(self, path: PathLike) -> None:
@@ -124,6 +135,16 @@ class Model(Result):
         """The sales whose prices are far from the model's expectation, and so count for little."""
         sales = self.facts.filter("unusual")
         return sales.select("row", "id", "date", "price", expected="held_out_value")
+
+    def equity_shifts(self, values: Floats, years: Floats) -> Floats:
+        """What `equity=1` adds to the log of each value. Years count from 1970."""
+        when, variants = (
+            np.nan_to_num(years, nan=self.limits.last_year),
+            np.full(len(years), ALL_FOLDS),
+        )
+        return self.equity.shifts(
+            np.log(values) - self.engine.drafter.additive.index.at(when, variants)
+        )
 
     def drivers(self) -> pl.DataFrame:
         """How much each attribute typically moves the price between neighbouring homes."""
@@ -178,6 +199,7 @@ class Model(Result):
         years = np.where(np.isnan(given) | (not limits.has_dates), limits.last_year, given)
         encoded = self.encoder.encode(homes, years)
         parcels = self.roll.find(homes, self.encoder, encoded.codes)
+        encoded = self.engine.complete(encoded, parcels)
         variants = np.where(parcels < 0, ALL_FOLDS, self.parcel_folds[np.maximum(parcels, 0)])
         own = self._own_sales(homes, parcels) if request.terms.own_sales else None
         estimate = self.engine.estimate(encoded, parcels, variants, own)
@@ -192,11 +214,10 @@ class Model(Result):
                 remarks.note(np.isnan(given), f"no date, so valued as of {self.last_date}")
         ahead = np.where(years >= limits.last_year, self.ranges.ahead, 1)
         drift = additive.index_variance.at(years, np.zeros(len(years), int))
-        scales = np.sqrt((ahead * estimate.scales) ** 2 + drift + remarks.variance)
-        logs, reach = (
-            self.centre + estimate.values,
-            self.ranges.multiple(request.terms.level) * scales,
-        )
+        logs = self.centre + estimate.values
+        shifts = request.terms.equity * self.equity_shifts(np.exp(logs), years)
+        scales = np.sqrt((ahead * estimate.scales) ** 2 + drift + remarks.variance + shifts**2)
+        logs, reach = logs + shifts, self.ranges.multiple(request.terms.level) * scales
         figures = {
             "value": rounded(np.exp(logs)),
             "low": rounded(np.exp(logs - reach)),
@@ -205,7 +226,7 @@ class Model(Result):
             "confidence": np.round(100 * self.ranges.chance_within(0.1, scales), 1),
         }
         table = remarks.table(homes, figures, request.homes.has("id"))
-        return _Valued(table, encoded, parcels, variants, estimate.match)
+        return _Valued(table, encoded, parcels, variants, estimate.match, shifts)
 
     def _own_sales(self, homes: Homes, parcels: Ints) -> Ints | None:
         """The parcel's sales, less the one that the row itself records."""
@@ -225,14 +246,18 @@ class Model(Result):
         table = self.attributes[neighbours] if self.attributes.width else self.attributes
         sales = Homes("", (), self.layout, self.facts[neighbours], table, pl.DataFrame(), ())
         encoded = self.encoder.encode(sales, self.facts["year"][neighbours].to_numpy())
+        encoded = self.engine.complete(encoded, self.roll.parcels[neighbours])
         variants = np.repeat(valued.variants, len(neighbours))
         change = additive.effects(valued.encoded, valued.variants) - additive.effects(
             encoded, variants
         )
-        now = additive.index.at(valued.encoded.years, valued.variants)
-        names = [f"{name} (attribute)" if name == DATE else name for name in self.encoder.names]
+        now = additive.level(valued.encoded, valued.variants)
+        names = [
+            f"{name} (attribute)" if name in (DATE, CORRECTION, EQUITY) else name
+            for name in self.encoder.names
+        ]
         by_attribute = dict(zip(names, change.T.astype(float), strict=True))
-        return {DATE: now - additive.index.at(encoded.years, variants), **by_attribute}
+        return {DATE: now - additive.level(encoded, variants), **by_attribute}
 
 
 def load(path: PathLike) -> Model:

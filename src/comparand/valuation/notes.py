@@ -9,14 +9,12 @@ from comparand.arrays import Floats
 from comparand.remarks import Remarks
 from comparand.results import figure
 from comparand.sales import Homes
-from comparand.valuation.encoding import CLIP, UNSEEN, Encoded, Encoder
+from comparand.valuation.encoding import CLIP, RARELY, UNSEEN, Encoded, Encoder
 
 LEANED_ON = 0.02
 """An attribute is named when its absence moves a typical value by more than this share."""
 ODD_SIZE, WRONG_SIZE = 1.2, 3.0
 FURTHEST_YEARS = 10
-RARELY = 0.02
-"""The boosters know the cost of a gap only if at least this share of the sales had it."""
 
 
 @dataclass(frozen=True)

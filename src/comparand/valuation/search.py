@@ -8,7 +8,7 @@ import numpy as np
 from comparand.arrays import Flags, Floats, Ints
 from comparand.stats.neighbours import NeighbourTree, split_order
 from comparand.valuation.kriging import NEIGHBOURS
-from comparand.valuation.likeness import NOWHERE, PARCEL, TIME
+from comparand.valuation.likeness import DOUBT, PARCEL, TIME
 
 NEAREST = 27
 """Neighbours chosen by place alone; the rest are chosen by date and attributes too."""
@@ -71,7 +71,7 @@ class Search:
         own = homes[:, PARCEL].astype(np.int32)
         none = np.empty((len(homes), 0), np.int32)
         found = np.empty((len(homes), NEIGHBOURS), np.int32)
-        lost = homes[:, 0] >= NOWHERE
+        lost = homes[:, DOUBT] < 0
         if lost.any():
             space, tree = self._anywhere
             queries = space.points(homes[lost])

@@ -25,8 +25,13 @@ from comparand.valuation.search import NEAREST
     AGE,  # the weighted years to the sales
     LEVEL,  # the weighted mean price, less the index
     NEAR_LEVEL,
+    TWINS,  # the weight of the sales whose attributes are the very same, or nearly all so
+    TWIN_GAP,
+    TWIN_MISMATCH,
+    TWIN_DISTANCE,
+    TWIN_PULL,  # that gap, where the twins weigh enough to count
     FIRST_ATTRIBUTE,
-) = range(17)
+) = range(22)
 
 
 @compiled
@@ -36,6 +41,7 @@ def summarise(
     levels: Floats,
     numbers: int,
     effects: Floats,
+    stakes: Floats,
     homes: Floats,
     variants: Ints,
     neighbours: Ints,
@@ -77,6 +83,17 @@ def summarise(
             row[AGE] += weight * abs(since)
             row[FOCUS] += weight * weight
             row[FOCUS_GAP] += weight * weight * gap
+            mismatch = np.float32(0)
+            for k in range(count):
+                mismatch += stakes[k] * min(
+                    30 * abs(sale[ATTRIBUTES + k] - point[ATTRIBUTES + k]), np.float32(1)
+                )
+            twin = max(weight, 1e-4) * (1 - mismatch / 2) ** 16
+            east, north = point[0] - sale[0], point[1] - sale[1]
+            row[TWINS] += twin
+            row[TWIN_GAP] += twin * gap
+            row[TWIN_MISMATCH] += twin * mismatch
+            row[TWIN_DISTANCE] += twin * np.sqrt(np.sqrt(east * east + north * north))
             for k in range(numbers):
                 leads[k] -= weight * sale[ATTRIBUTES + k]
             for k in range(len(table)):
@@ -95,6 +112,13 @@ def summarise(
                 row[ALIKE_GAP] += gap
         row[LOCAL], row[SPREAD] = local, np.sqrt(row[SPREAD])
         row[FOCUS_GAP] /= row[FOCUS] + 1e-9
+        row[TWIN_PULL] = row[TWIN_GAP] / (row[TWINS] + 0.03)
+        for column in (TWIN_GAP, TWIN_MISMATCH, TWIN_DISTANCE):
+            row[column] /= row[TWINS] + 1e-12
+        row[TWINS], row[TWIN_DISTANCE] = (
+            np.log(row[TWINS] + 1e-12),
+            np.log(row[TWIN_DISTANCE] + 0.1),
+        )
         row[NEAR_GAP] /= near
         row[NEAR_LEVEL] /= near
         row[ALIKE_GAP] /= alike

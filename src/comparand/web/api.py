@@ -34,6 +34,9 @@ class Valuing(BaseModel):
         0.9, gt=0, lt=1, description="The share of prices that a range should hold."
     )
     own_sales: bool = Field(False, description="Let a parcel's own sales be among its comparables.")
+    equity: float = Field(
+        0, ge=0, le=1, description="The share of the bias against cheap homes to remove."
+    )
 
     def table(self) -> pl.DataFrame:
         names = dict.fromkeys(name for home in self.homes for name in home)
