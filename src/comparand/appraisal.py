@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from comparand.evidence.ratio_study import RatioStudy, study
 from comparand.hedonics.result import Hedonic
 from comparand.hedonics.study import hedonic
 from comparand.market.segments import Segments, segment
-from comparand.options import FILE_OPTIONS, RatioRules, Reading, Terms, split
+from comparand.options import FILE_OPTIONS, Effort, RatioRules, Reading, Terms, split
 from comparand.reading import Source, read_homes, read_sales
 from comparand.reporting import Report, Section
 from comparand.results import Block, Result
@@ -56,8 +56,14 @@ class Appraisal(Result):
     def findings(self) -> list[str]:
         tested = [] if "backtest" in self.studies else self.model.sentences()[:1]
         order = ("backtest", "ratios", "index", "hedonic", "segments")
-        found = [self.studies[name].headline() for name in order if name in self.studies]
-        return [self.values.sentences()[0], *tested, *found]
+        found = {name: self.studies[name].headline() for name in order if name in self.studies}
+        ratios = self.studies.get("ratios")
+        is_unfair = isinstance(ratios, RatioStudy) and ratios.verdicts["prb"] == "fail"
+        if is_unfair and self.model.equity.stretch:
+            found["ratios"] += (
+                " --equity is fairer to cheap homes, at a cost that the backtest shows."
+            )
+        return [self.values.sentences()[0], *tested, *found.values()]
 
     def report(self) -> Report:
         sections = [
@@ -128,7 +134,7 @@ def appraise(
     homes: Source | None = None,
     *,
     out: PathLike | None = None,
-    effort: Literal["normal", "best"] = "normal",
+    effort: Effort = "normal",
     quick: bool = False,
     seed: int = 0,
     **options: Any,
@@ -176,7 +182,7 @@ def demo(out: PathLike | None = "comparand-demo", *, seed: int = 0) -> Appraisal
 
 
 def _studies(
-    sales: Sales, model: Model, terms: Terms, effort: Literal["normal", "best"], seed: int
+    sales: Sales, model: Model, terms: Terms, effort: Effort, seed: int
 ) -> tuple[dict[str, Study], dict[str, str]]:
     values = model.facts["held_out_value"].to_numpy()
     shifts = terms.equity * model.equity_shifts(values, model.facts["year"].to_numpy())

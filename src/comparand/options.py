@@ -10,6 +10,7 @@ from comparand.errors import ComparandError, suggestion
 
 T = TypeVar("T")
 Date = str | datetime.date
+Effort = Literal["normal", "best"]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -109,7 +109,9 @@ class Sales(Homes, Result):
         ]
         wanted = {"area": "area", "date": "dates", "latitude": "coordinates"}
         if lacking := [name for fact, name in wanted.items() if not self.has(fact)]:
-            lines.append(f"Not found: {listing(lacking)}. Each would improve the result.")
+            lines.append(
+                f"Not found: {listing(lacking)}. {'Each' if lacking[1:] else 'That'} would improve the result."
+            )
         if self.excluded.height:
             reasons = _tally(self.excluded, "reason").iter_rows()
             lines.append(f"Excluded: {'; '.join(f'{why} ({rows:,})' for why, rows in reasons)}.")

@@ -62,3 +62,10 @@ def test_the_two_methods_agree_on_seattle():
     )
     assert np.corrcoef(hedonic, repeat)[0, 1] > 0.98
     assert (hedonic - repeat).std() < 0.03
+
+
+def test_a_rent_that_rises_with_the_market_does_not_hide_the_rise(market):
+    noise = np.exp(np.random.default_rng(3).normal(0, 0.05, len(market)))
+    let = market.with_columns(monthly_rent=pl.col("truth") * noise / 250).drop("truth")
+    indices = (cp.price_index(t).periods["index"][-1] for t in (let, market.drop("truth")))
+    assert next(indices) == pytest.approx(next(indices), rel=1e-3)

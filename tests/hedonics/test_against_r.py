@@ -89,7 +89,7 @@ def test_additive_models(sales, model):
         assert result.to_dict()["reml"] == pytest.approx(model["score"], abs=1e-3)
 
 
-@pytest.mark.parametrize(("se", "kind"), [("classical", "classical"), ("hc3", "sandwich")])
+@pytest.mark.parametrize(("se", "kind"), [("classical", "classical"), ("cluster", "sandwich")])
 def test_em_matches_lavaan(se, kind):
     holed = AMES.select(
         price="Sale_Price",
@@ -98,8 +98,10 @@ def test_em_matches_lavaan(se, kind):
             pl.col("Year_Built") / 100
         ),
         cars="Garage_Cars",
+        sale=ROW,
     )
-    table = cp.hedonic(holed, "log(price) ~ log(area) + built + cars", se=se).tidy()[1:]
+    errors = {"cluster": "sale"} if se == "cluster" else {"se": se}
+    table = cp.hedonic(holed, "log(price) ~ log(area) + built + cars", **errors).tidy()[1:]
     # lavaan's sandwich has no small-sample correction.
     errors = table["std_error"] * (1 if se == "classical" else np.sqrt(1 - 4 / 2930))
     assert table["estimate"].to_list() == pytest.approx(

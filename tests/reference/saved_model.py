@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 import comparand as cp
-from comparand.valuation.correction_fit import EFFORTS, Effort
+from comparand.valuation.correction_fit import EFFORTS, Budget
 from comparand.valuation.storage import FORMAT
 
 COLUMNS = [
@@ -22,7 +22,7 @@ COLUMNS = [
 if __name__ == "__main__":
     folder, ames = Path(__file__).parent, pl.read_csv(cp.ames()).select(COLUMNS)
     # Small, yet with every optional part: drift, estimated areas and a second opinion.
-    EFFORTS["best"] = Effort(210, 1, (16, 8), 12, 20)
+    EFFORTS["best"] = Budget(210, 1, (16, 8), 12, 20)
     has_area = pl.when(pl.int_range(pl.len()) % 5 > 0).then("Gr_Liv_Area")
     model = cp.fit(ames[::8].with_columns(has_area), effort="best")
     model.save(folder / f"format_{FORMAT}.comparand")

@@ -109,3 +109,13 @@ def test_a_row_with_nothing_keeps_its_place(model, homes):
 def test_a_file_with_none_of_the_columns_is_refused(model):
     with pytest.raises(cp.ComparandError, match="none of the columns"):
         model.value(pl.DataFrame({"colour": ["red"]}))
+
+
+@pytest.mark.parametrize("header", ["Area (sq ft)", "sqft", "Living Area SF", "area_ft2"])
+def test_a_homes_file_in_another_unit_is_refused(market, homes, header):
+    model = cp.fit(market.head(60).drop("truth").rename({"area": "Area (m²)"}))
+    with pytest.raises(
+        cp.ComparandError, match=r"is in square feet, but the sales' .* square metres"
+    ):
+        model.value(homes.drop("truth").rename({"area": header}))
+    assert model.value(homes.head(3).rename({"area": "area sqm"}))["value"].count() == 3

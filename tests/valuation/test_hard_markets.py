@@ -71,6 +71,8 @@ def test_a_missing_area_is_estimated_from_the_neighbours():
     assert 0.85 < coverage(values, homes["price"]) < 0.95
     grid = model.explain(bare, 1)
     assert abs(np.log(grid.steps["factor"][-1])) < 0.05
+    told = float(grid.notices[-1].split()[-1].rstrip("."))
+    assert told == pytest.approx(homes["area"][0], rel=0.15)
     assert grid.value == model.value(bare)["value"][0]
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -17,7 +17,7 @@ from comparand import progress
 from comparand.batching.cluster import connect
 from comparand.errors import ComparandError
 from comparand.layout import Layout
-from comparand.options import FILE_OPTIONS, Reading, Terms, split
+from comparand.options import FILE_OPTIONS, Effort, Reading, Terms, split
 from comparand.reading import read_sales
 from comparand.reading.files import Paths, expand
 from comparand.reading.headers import require
@@ -62,7 +62,7 @@ def batch(
     workers: int | None = None,
     scheduler: str | None = None,
     by: str | None = None,
-    effort: Literal["normal", "best"] = "normal",
+    effort: Effort = "normal",
     seed: int = 0,
     **options: Any,
 ) -> Batch:

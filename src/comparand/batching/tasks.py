@@ -4,7 +4,7 @@ import tempfile
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,7 @@ from distributed import WorkerPlugin, get_worker
 from threadpoolctl import threadpool_limits
 
 from comparand.layout import Layout
-from comparand.options import Reading, Terms
+from comparand.options import Effort, Reading, Terms
 from comparand.reading.headers import require
 from comparand.reading.homes_file import homes_from
 from comparand.reading.labels import as_text, label_keys
@@ -98,7 +98,7 @@ def value_partition(
         ).write_parquet(scratch)
 
 
-def fit_market(sales: Sales, effort: Literal["normal", "best"], seed: int) -> bytes:
+def fit_market(sales: Sales, effort: Effort, seed: int) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         fit(sales, effort=effort, seed=seed).save(Path(folder, "model"))
         return Path(folder, "model").read_bytes()

@@ -10,7 +10,6 @@ import comparand as cp
 from comparand.cli.shell import (
     OUTPUT,
     READING,
-    Effort,
     OutputFlags,
     ReadingFlags,
     ReportFlag,
@@ -19,7 +18,7 @@ from comparand.cli.shell import (
     present,
     read,
 )
-from comparand.options import RatioRules
+from comparand.options import Effort, RatioRules
 
 RULES = RatioRules()
 

@@ -11,7 +11,6 @@ from comparand.cli.shell import (
     OUTPUT,
     READING,
     TERMS,
-    Effort,
     OutputFlags,
     ReadingFlags,
     TermsFlags,
@@ -20,6 +19,7 @@ from comparand.cli.shell import (
     show,
     tell,
 )
+from comparand.options import Effort
 
 
 @app.command(sort_key=14)
@@ -45,7 +45,7 @@ def batch(
         workers: The size of a local cluster. By default, one worker per core.
         scheduler: The address of a running Dask scheduler.
         by: The column of markets. One model is fitted for each, and each home goes to its own.
-        effort: With --by: 'best' trains longer, for a slight gain.
+        effort: With --by: 'best' is about 0.5% more accurate, and takes three times as long.
     """
     with cp.progress_bar():
         result = cp.batch(

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import App, Group, Parameter
 
@@ -39,7 +39,6 @@ class Output:
 ReadingFlags = Annotated[Reading, Parameter(name="*", group=Group("Reading the file", sort_key=2))]
 TermsFlags = Annotated[Terms, Parameter(name="*", group=Group("Valuing", sort_key=1))]
 OutputFlags = Annotated[Output, Parameter(name="*", group=Group("Every command", sort_key=3))]
-Effort = Literal["normal", "best"]
 READING, TERMS, OUTPUT = Reading(), Terms(), Output()
 
 

@@ -8,7 +8,6 @@ from comparand.cli.shell import (
     OUTPUT,
     READING,
     TERMS,
-    Effort,
     OutputFlags,
     ReadingFlags,
     ReportFlag,
@@ -20,7 +19,7 @@ from comparand.cli.shell import (
     show,
     tell,
 )
-from comparand.options import FILE_OPTIONS
+from comparand.options import FILE_OPTIONS, Effort
 
 
 @app.command(sort_key=0)

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -13,7 +13,7 @@ from comparand.evidence import splits
 from comparand.evidence.equity_trade import EquityTrade
 from comparand.evidence.groups import fifths, labels_of
 from comparand.evidence.noise import noise_in_resales
-from comparand.options import Terms
+from comparand.options import Effort, Terms
 from comparand.reading import Source, read_sales
 from comparand.reading.headers import require
 from comparand.results import Block, Result, Table, plain
@@ -139,7 +139,7 @@ def backtest(
     level: float = 0.9,
     own_sales: bool = False,
     equity: float = 0,
-    effort: Literal["normal", "best"] = "normal",
+    effort: Effort = "normal",
     seed: int = 0,
     **options: Any,
 ) -> Backtest:

@@ -81,12 +81,17 @@ class EquityTrade:
         }
         source = "going by the resales" if self.is_measured else "assumed"
         verdict = (
-            f"The rest is real, and --equity {self.real_share:g} removes it as far as it can."
+            f"The rest is real; --equity {self.real_share:g} removes "
+            + ("it." if self.table["prb"][-1] >= self.baseline else "most of it.")
             if self.real_share
             else "These values lean no more than that."
         )
         return [
-            Table("Fairness to cheap homes, and its cost", self.table.rename(titles), formats),
+            Table(
+                "Fairness to cheap homes (outliers trimmed), and its cost",
+                self.table.rename(titles),
+                formats,
+            ),
             f"Noise in prices ({self.noise:.0%}, {source}) would give perfect values a PRB of "
             f"{self.baseline:+.3f}. {verdict}",
         ]

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import replace
 from itertools import combinations
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -16,7 +16,7 @@ from comparand.hedonics.automatic import automatic_formula, in_form
 from comparand.hedonics.formula import Factor, Term
 from comparand.hedonics.study import hedonic
 from comparand.hedonics.variables import Variables
-from comparand.options import Reading
+from comparand.options import Effort, Reading
 from comparand.reading import as_homes, read_sales
 from comparand.reading.files import read_raw
 from comparand.reading.places import centre_of
@@ -66,9 +66,7 @@ def _table(rows: Any) -> Any:
 class ValuationRegressor(PriceModel):
     """The valuation model, in `model_`. A home that it refuses gets the sales' median price."""
 
-    def __init__(
-        self, effort: Literal["normal", "best"] = "normal", own_sales: bool = False, seed: int = 0
-    ) -> None:
+    def __init__(self, effort: Effort = "normal", own_sales: bool = False, seed: int = 0) -> None:
         self.effort, self.own_sales, self.seed = effort, own_sales, seed
 
     def _fit(self, sales: Sales) -> None:

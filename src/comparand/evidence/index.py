@@ -177,9 +177,9 @@ def _level(sales: Sales, method: Method) -> tuple[Level, int]:
         raise ComparandError(
             f"An index needs {FEWEST_SALES} dated sales, and {sales.source} has {len(sales)}."
         )
-    (encoder, encoded), prices = encode_sales(sales), sales.numbers("price")
     if method == "hedonic":
-        return fit_level(encoded, np.log(prices / np.median(prices))), len(sales)
+        return fit_level(sales)[0], len(sales)
+    (encoder, encoded), prices = encode_sales(sales), sales.numbers("price")
     pairs = resales(Roll.of(sales, encoder, encoded.codes).parcels, encoded.years, prices)
     if len(pairs) < FEWEST_PAIRS:
         raise ComparandError(

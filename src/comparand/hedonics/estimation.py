@@ -9,6 +9,7 @@ import numpy as np
 from comparand.arrays import Flags, Floats, Ints
 from comparand.errors import ComparandError
 from comparand.hedonics import gaps
+from comparand.hedonics.blanks import Exemption, exemptions
 from comparand.hedonics.formula import Factor, Formula
 from comparand.hedonics.terms import MOST_DUMMIES, Encoding, Encodings, Levels, Values, encode
 from comparand.hedonics.variables import Variables
@@ -34,8 +35,8 @@ class Problem:
     design: Design
     """Its response is less `offset`."""
     offset: float
-    blank_with: dict[Factor, str]
-    """The numbers that do not apply where a category is blank."""
+    exempt: dict[Factor, Exemption]
+    """The numbers that do not apply to some kind of home."""
     notes: tuple[str, ...]
 
     @cached_property
@@ -75,15 +76,15 @@ class Fit:
 
 
 def pose(formula: Formula, variables: Variables, settings: Regression) -> Problem:
-    blank_with = _inapplicable(formula, variables) if settings.missing != "drop" else {}
-    variables, notes = _usable_rows(formula, variables, settings, blank_with)
-    values = Values(variables, fills_for(blank_with, variables))
+    exempt = _inapplicable(formula, variables) if settings.missing != "drop" else {}
+    variables, notes = _usable_rows(formula, variables, settings, exempt)
+    values = Values(variables, fills_for(exempt, variables))
     response = values.numbers(formula.response)
     _check_arithmetic(formula, values)
     if np.ptp(response) == 0:
         raise ComparandError(f"{formula.response.label} is the same in every row.")
     encodings, blocks = encode(formula, values, blank_is_level=settings.missing != "em")
-    markers = {factor.variables[0]: factor for factor in blank_with}
+    markers = {factor.variables[0]: factor for factor in exempt}
     for name, factor in markers.items():
         encodings = replace(
             encodings,
@@ -93,12 +94,12 @@ def pose(formula: Formula, variables: Variables, settings: Regression) -> Proble
             ),
         )
         blocks.append(encodings.terms[-1].block(values))
-        notes.append(f"A blank {name} goes with a blank {blank_with[factor]}, so it is not filled.")
+        notes.append(f"A blank {name} goes with {exempt[factor]}, so it is not filled.")
     weights = None if settings.weights is None else _weights(variables, settings.weights)
     offset = float(response.mean()) if formula.intercept else 0.0
     design = Design(tuple(blocks), response - offset, weights, encodings.groups(values))
     needed = design.width + (0 if design.groups is None else int(design.groups.max()) + 1)
-    problem = Problem(formula, values, encodings, design, offset, blank_with, tuple(notes))
+    problem = Problem(formula, values, encodings, design, offset, exempt, tuple(notes))
     if len(values) <= needed and not (problem.is_additive and len(values) > design.width):
         raise ComparandError(
             f"The model has {count(needed, 'coefficient')} but only {count(len(values), 'row')}. "
@@ -128,13 +129,16 @@ def estimate(problem: Problem, settings: Regression, with_errors: bool = True) -
 
 
 def fills_for(
-    blank_with: dict[Factor, str],
+    exempt: dict[Factor, Exemption],
     variables: Variables,
     stand_ins: dict[Factor, float] | None = None,
 ) -> dict[Factor, tuple[Flags, float]]:
     fills = {}
-    for factor, category in blank_with.items():
-        rows = variables.gaps(factor) & variables.column(category).is_null().to_numpy()
+    for factor, exemption in exempt.items():
+        rows = (
+            variables.gaps(factor)
+            & exemption.covers(variables.column(exemption.category)).to_numpy()
+        )
         fills[factor] = (
             rows,
             stand_ins[factor] if stand_ins else float(np.nanmedian(variables.numbers(factor))),
@@ -142,17 +146,23 @@ def fills_for(
     return fills
 
 
-def _inapplicable(formula: Formula, variables: Variables) -> dict[Factor, str]:
-    plain = [f for f in formula.factors if f.kind == "value" and len(f.variables) == 1]
+def _inapplicable(formula: Formula, variables: Variables) -> dict[Factor, Exemption]:
+    plain = [
+        f for f in formula.factors if f.kind in ("value", "category") and len(f.variables) == 1
+    ]
     headers = {f: header for f in plain if (header := variables.header(f.variables[0]))}
-    found = gaps.inapplicable(variables.homes, list(headers.values()))
-    return {factor: found[header] for factor, header in headers.items() if header in found}
+    found = exemptions(variables.homes.table, headers.values())
+    return {
+        factor: found[header]
+        for factor, header in headers.items()
+        if header in found and factor.kind == "value"
+    }
 
 
 def _usable_rows(
-    formula: Formula, variables: Variables, settings: Regression, blank_with: dict[Factor, str]
+    formula: Formula, variables: Variables, settings: Regression, exempt: dict[Factor, Exemption]
 ) -> tuple[Variables, list[str]]:
-    fills, holes = fills_for(blank_with, variables), {}
+    fills, holes = fills_for(exempt, variables), {}
     for factor in (formula.response, *formula.factors):
         hole = variables.gaps(factor)
         if hole.all():

@@ -1,4 +1,4 @@
-"""Telling a gap from a blank that means 'has none', and fitting through the gaps by EM."""
+"""Fitting through gaps by EM."""
 
 from dataclasses import dataclass
 
@@ -6,13 +6,12 @@ import numpy as np
 import polars as pl
 
 from comparand.arrays import Flags, Floats, Ints
-from comparand.errors import ComparandError, LimitError
+from comparand.errors import LimitError
 from comparand.hedonics.terms import UNKNOWN, Encodings, Values
-from comparand.sales import Homes
 from comparand.stats import em
 from comparand.stats.design import Design
 from comparand.stats.em_errors import Information, slopes_over_correlations
-from comparand.stats.estimates import Errors, Estimates, cluster_factor
+from comparand.stats.estimates import Errors, Estimates
 from comparand.stats.least_squares import CrossProducts
 from comparand.text import listing
 
@@ -22,19 +21,8 @@ MOST_CELLS = 250_000_000
 MOST_PARAMETERS = 8000
 
 
-def inapplicable(homes: Homes, names: list[str]) -> dict[str, str]:
-    """The numbers that are blank when a category is, as a garage's year is with its type."""
-    table, found = homes.table, {}
-    blanks = {c.name: c.is_null() for c in table if c.dtype == pl.String and c.null_count() >= 3}
-    for name in names:
-        if table[name].dtype == pl.String or not table[name].has_nulls():
-            continue
-        gaps, best = table[name].is_null(), 0.9
-        for category, blank in blanks.items():
-            overlap = int((gaps & blank).sum()) / int((gaps | blank).sum())
-            if overlap > best:
-                found[name], best = category, overlap
-    return found
+class GapsError(LimitError):
+    """EM cannot fit this formula, though it might one with fewer gaps."""
 
 
 @dataclass(frozen=True)
@@ -149,7 +137,7 @@ def fit_em(
     frame, count = _frame(design, holes), len(design.response)
     unknowns = frame.numbers + sum(span.stop - span.start for span in frame.categories)
     if unknowns * design.width > MOST_PARAMETERS:
-        raise LimitError(
+        raise GapsError(
             "Too many columns have gaps for EM. Use a shorter formula, or --missing drop."
         )
     data = frame.data(frame.rows(design, holes))
@@ -159,7 +147,7 @@ def fit_em(
         information = errors and Information(data, chain, posterior, sigma is not None)
     except (em.NotConvergedError, np.linalg.LinAlgError) as error:
         gappy = listing(ordered[min([data.first_number, *(s.start for s in frame.categories)]) :])
-        raise ComparandError(
+        raise GapsError(
             f"EM did not converge: {error}. Leave out the emptiest of {gappy}, or use --missing drop."
         ) from None
     covariance, lost = np.full((design.width,) * 2, np.nan), np.full(design.width, np.nan)
@@ -167,12 +155,7 @@ def fit_em(
         covariance = information.classical()
         lost = 1 - np.diag(information.complete_covariance) / np.diag(covariance)
     if information and errors != "classical":
-        factor = (
-            count / (count - design.width)
-            if clusters is None
-            else cluster_factor(clusters, design.width)
-        )
-        covariance = information.sandwich(clusters) * factor
+        covariance = information.hc3() if clusters is None else information.clustered(clusters)
 
     back, units = np.argsort(frame.order[:-1]), frame.scales[-1] / frame.scales[:-1]
     coefficients = (-chain.equations[-1, :-1] * units)[back]

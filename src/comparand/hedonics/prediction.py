@@ -21,7 +21,9 @@ def layout_for(fit: Fit, sales: Sales) -> Layout:
     """The sales' layout, with every column that the formula names, even one left out of models."""
     variables = fit.problem.values.variables
     named = {variables.header(name) for f in fit.problem.formula.factors for name in f.variables}
-    return sales.layout_with([*named, *fit.problem.blank_with.values()])
+    return sales.layout_with(
+        [*named, *(exemption.category for exemption in fit.problem.exempt.values())]
+    )
 
 
 def predict(fit: Fit, homes: Homes, level: float) -> pl.DataFrame:
@@ -36,7 +38,7 @@ def predict(fit: Fit, homes: Homes, level: float) -> pl.DataFrame:
         )
     variables = Variables(homes, known.centre, known.homes)
     stand_ins = {factor: value for factor, (_, value) in problem.values.fills.items()}
-    values = Values(variables, fills_for(problem.blank_with, variables, stand_ins))
+    values = Values(variables, fills_for(problem.exempt, variables, stand_ins))
     remarks = Remarks(len(homes))
     with np.errstate(invalid="ignore"):
         design = Design(tuple(term.block(values) for term in encodings.terms), np.zeros(len(homes)))

@@ -17,6 +17,7 @@ from comparand.reading import Source, as_homes
 from comparand.reading.headers import lookup
 from comparand.results import Block, Result, Table, figure, plain
 from comparand.sales import Homes, Sales
+from comparand.stats.ols import EXACTLY_FITTED
 from comparand.text import count
 from comparand.writing import PathLike, write_table
 
@@ -169,7 +170,7 @@ class Hedonic(Result):
         if (
             leverage is not None
             and self.settings.se == "hc3"
-            and (alone := int((leverage > 1 - 1e-8).sum()))
+            and (alone := int((leverage > EXACTLY_FITTED).sum()))
         ):
             lines.append(
                 f"HC3 takes the average variance for {count(alone, 'sale')} fitted exactly."
@@ -241,7 +242,7 @@ class Hedonic(Result):
             else _ERRORS[self.settings.se].format(self.settings.cluster)
         )
         if self.fit.filling:
-            errors = errors.replace("HC3", "sandwich") + ", allowing for the gaps"
+            errors += ", allowing for the gaps"
         measures = f"Adjusted R² {self.adj_r2:.4f}, AIC {self.aic:,.1f}, GCV {figure(self.gcv)}."
         blocks: list[Block] = [
             self.headline(),

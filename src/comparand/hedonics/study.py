@@ -1,18 +1,19 @@
 """The `hedonic` job: choose the formula and its form, select terms, and fit."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
 from comparand import progress
 from comparand.errors import ComparandError
-from comparand.hedonics import gaps
 from comparand.hedonics.automatic import FORMS, automatic_formula, in_form
+from comparand.hedonics.blanks import exemptions
 from comparand.hedonics.collinearity import without_repeats
 from comparand.hedonics.estimation import Fit, Problem, estimate, pose
 from comparand.hedonics.formula import Formula, parse
+from comparand.hedonics.gaps import GapsError
 from comparand.hedonics.result import Hedonic
 from comparand.hedonics.variables import Variables
 from comparand.options import Regression, split
@@ -30,22 +31,14 @@ def hedonic(sales: Source | Sales, formula: str | Formula | None = None, **optio
     settings, options = split(Regression, options)
     sales = read_sales(sales, **options)
     variables = Variables(sales, centre_of(sales, settings.centre))
-    notes, forms, steps = [], None, None
+    notes = []
     if settings.cluster or settings.se == "cluster":
         settings = replace(
             settings, se="cluster", cluster=settings.cluster or _finest_category(sales)
         )
     if formula is None:
-        blank_with = gaps.inapplicable(sales, list(sales.layout.features))
-        applies = {
-            name: sales.table[category].is_not_null() for name, category in blank_with.items()
-        }
-        chosen, left_out = automatic_formula(variables, applies)
-        if left_out:
-            notes.append(
-                f"Not in the formula: {'; '.join(f'{n}, as {why}' for n, why in left_out.items())}."
-            )
-    elif isinstance(formula, Formula):
+        return _automatic(sales, variables, settings)
+    if isinstance(formula, Formula):
         chosen = formula
     else:
         chosen = parse(formula, sales.layout.features)
@@ -56,15 +49,45 @@ def hedonic(sales: Source | Sales, formula: str | Formula | None = None, **optio
             notes.append(
                 f"{listing(leaks)} is computed from the price, so this fit proves nothing."
             )
+    return _study(
+        sales, variables, chosen, settings, notes, "typed" if isinstance(formula, str) else "built"
+    )
 
+
+def _automatic(sales: Sales, variables: Variables, settings: Regression) -> Hedonic:
+    exempt = exemptions(sales.table, sales.layout.features)
+    applies = {name: ~rule.covers(sales.table[rule.category]) for name, rule in exempt.items()}
+    formula, left_out = automatic_formula(variables, applies)
+    numbers = [f.label for f in formula.factors if not variables.is_text(f)]
+    gaps = {name: variables.column(name).null_count() for name in numbers}
+    spare = sorted((n for n in numbers if gaps[n] and n != sales.roles.area), key=gaps.__getitem__)
+    while True:
+        reasons = "; ".join(f"{name}, as {why}" for name, why in left_out.items())
+        notes = [f"Not in the formula: {reasons}."] if left_out else []
+        try:
+            return _study(sales, variables, formula, settings, notes, "automatic")
+        except GapsError:
+            if not spare:
+                raise
+            left_out[spare.pop()] = "EM could not work through its gaps"
+            formula = formula.with_terms([t for t in formula.terms if t[0].label not in left_out])
+
+
+def _study(
+    sales: Sales,
+    variables: Variables,
+    chosen: Formula,
+    settings: Regression,
+    notes: list[str],
+    origin: Literal["typed", "built", "automatic"],
+) -> Hedonic:
     def posed(candidate: Formula) -> Problem:
-        return without_repeats(
-            pose(candidate, variables, settings), forgiving=not isinstance(formula, str)
-        )
+        return without_repeats(pose(candidate, variables, settings), forgiving=origin != "typed")
 
+    forms, steps = None, None
     if settings.form:
         chosen = in_form(chosen, settings.form, variables)
-    elif formula is None:
+    elif origin == "automatic":
         candidates, scores = [in_form(chosen, form, variables) for form in FORMS], []
         for done, candidate in enumerate(candidates):
             progress.report("Comparing the forms", done / 4)

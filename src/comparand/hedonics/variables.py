@@ -12,7 +12,7 @@ from comparand.errors import ComparandError
 from comparand.hedonics.formula import Factor, evaluate
 from comparand.reading.headers import lookup, require
 from comparand.reading.labels import as_text
-from comparand.sales import Homes
+from comparand.sales import DAYS_PER_YEAR, Homes
 
 DISTANCE = "distance_to_centre"
 PERIODS = {"sale_year": "%Y", "sale_quarter": "%Y-Q%q", "sale_month": "%Y-%m"}
@@ -40,7 +40,7 @@ class Variables:
                 self.homes.table[header] if (header := self.header(name)) else self._derived(name)
             )
             self._cache[name] = (
-                1970 + found.to_physical() / 365.25 if found.dtype == pl.Date else found
+                1970 + found.to_physical() / DAYS_PER_YEAR if found.dtype == pl.Date else found
             )
         return self._cache[name]
 

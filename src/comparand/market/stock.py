@@ -18,8 +18,9 @@ from comparand.sales import Sales
 from comparand.stats.design import Block, Design
 from comparand.stats.kmeans import kmeans
 from comparand.stats.ols import within_products
+from comparand.text import listing
 from comparand.valuation.additive_fit import fit_level
-from comparand.valuation.encoding import Encoded, encode_sales
+from comparand.valuation.encoding import years_of
 
 PLACE = ["landmark", "building"]
 GROWTH_YEARS = 5
@@ -47,18 +48,18 @@ class Stock:
             )
         notices = [f"{(~placed).sum():,} sales with no place were left out."] * (not placed.all())
         sales, places = sales.take(placed), places.filter(placed)
-        encoded, logs = encode_sales(sales)[1], np.log(sales.numbers("price"))
+        years, logs = years_of(sales), np.log(sales.numbers("price"))
         homes = places.with_columns(
             sales.facts.select("latitude", "longitude"),
-            years_ago=encoded.years.max() - encoded.years,
+            years_ago=years.max() - years,
         )
         growth = (
             places.select("landmark")
             .unique()
             .with_columns(pl.lit(None, pl.Float64).alias(n) for n in ("growth", "growth_error"))
         )
-        if np.ptp(encoded.years) > 0.25:
-            logs, growth = _to_today(homes, encoded, logs)
+        if np.ptp(years) > 0.25:
+            logs, growth = _to_today(homes, sales, logs)
             notices.append(
                 f"Prices are moved to {sales.facts['date'].max()!s} by the market's index and each landmark's trend."
             )
@@ -95,8 +96,12 @@ def _named(sales: Sales, levels: Sequence[str]) -> pl.DataFrame:
 
 def _clustered(sales: Sales, seed: int) -> pl.DataFrame:
     if not sales.has("latitude"):
+        labels = sorted(
+            (c for c in sales.attributes if c.dtype == pl.String), key=lambda c: -c.n_unique()
+        )
         raise ComparandError(
-            f"{sales.source} has no coordinates. Name its area and building columns with --levels."
+            f"{sales.source} has no coordinates. Name its area and building columns with --levels. "
+            f"Its text columns are {listing([repr(c.name) for c in labels]) or 'none'}."
         )
     latitude, longitude = sales.numbers("latitude"), sales.numbers("longitude")
     known = np.flatnonzero(~np.isnan(latitude))
@@ -118,8 +123,9 @@ def _clustered(sales: Sales, seed: int) -> pl.DataFrame:
     )
 
 
-def _to_today(homes: pl.DataFrame, encoded: Encoded, logs: Floats) -> tuple[Floats, pl.DataFrame]:
-    level, now = fit_level(encoded, logs - np.median(logs)), float(encoded.years.max())
+def _to_today(homes: pl.DataFrame, sales: Sales, logs: Floats) -> tuple[Floats, pl.DataFrame]:
+    level, encoded = fit_level(sales)
+    now = float(encoded.years.max())
     times, places = np.unique(encoded.years, return_inverse=True)
     logs = logs - level.since(now, times)[0][places]
     span = min(float(np.ptp(times)), GROWTH_YEARS)

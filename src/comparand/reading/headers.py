@@ -28,7 +28,7 @@ def key(header: str) -> str:
 def stem(header: str) -> str:
     """The key without a unit in brackets or a currency."""
     bare = re.sub(r"[(\[（【].*?[)\]）】]", "", header)
-    units = r"[/$€£#%]| (in )?(usd|eur|gbp|cad|aud|chf|m2|sqm|sqft|sq ft|sf)$"
+    units = r"[/$€£#%]| (in )?(usd|eur|gbp|cad|aud|chf|m2|ft2|sqm|sqft|sq ft|sf)$"
     return re.sub(units, "", words(bare)).replace(" ", "") or key(header)
 
 

@@ -73,6 +73,8 @@ def homes_from(
             free = [header for header in headers if header not in found.values()]
             found[name] = best_header(profile, role, free)
 
+    for column in stored:
+        _check_unit(column.header, found[column.name], raw.source)
     columns = [_reread(c, found[c.name], playing.get(c.name), profile) for c in stored]
     located = [name for name, role in playing.items() if role in ("latitude", "longitude")]
     used = [
@@ -122,6 +124,19 @@ def _label(
     """The header of the ids that the values will carry."""
     free = [header for header in headers if header not in found.values()]
     return stated.get("id") or found.get(layout.roles.id or "") or best_header(profile, "id", free)
+
+
+def _check_unit(sold: str, header: str | None, source: str) -> None:
+    if header is None or header == sold:
+        return
+    theirs, ours = (
+        [u for u, sign in vocabulary.AREA_UNITS.items() if sign.matches(h)] for h in (header, sold)
+    )
+    if theirs and ours and theirs != ours:
+        raise ComparandError(
+            f"In {source}, {header!r} is in {theirs[0]}, but the sales' {sold!r} is in {ours[0]}. "
+            "Convert the column and rename it."
+        )
 
 
 def _reread(column: Column, header: str | None, role: str | None, profile: Profile) -> Column:

@@ -122,6 +122,13 @@ PROPERTY_TYPE = Synonyms(
 )
 VALUE = Synonyms(("value,assessed value,assessment,estimate,appraised value,market value,avm",))
 RENT = Synonyms(hint=r"\brent(al)?\b|loyer|miete|alquiler|租金")
+RUNNING_COST = Synonyms(hint=rf"{RENT.hint}|\b(fees?|hoa|dues|service charge)\b|hausgeld|物业费")
+AREA_UNITS = {
+    "square feet": Synonyms(hint=r"\b(sq ?(uare)? ?f(ee|oo)?t\w*|sf|ft2|ft 2)\b"),
+    "square metres": Synonyms(hint=r"\b(sq ?(uare)? ?m(et(er|re)s?)?|m2|m 2|qm)\b|平米|平方米"),
+    "acres": Synonyms(hint=r"\bacre"),
+    "hectares": Synonyms(hint=r"\b(ha|hectares?)\b"),
+}
 LAST_TRADE = Synonyms(("上次交易,house last trade,last trade,previous sale date,prior sale date",))
 INNER_AREA = Synonyms(("套内面积,house inner area",))
 YEAR_BUILT = Synonyms(

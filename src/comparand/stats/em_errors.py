@@ -7,6 +7,8 @@ from comparand.arrays import Floats, Ints
 from comparand.compute import blocks
 from comparand.stats import em
 from comparand.stats.em import Chain, Incomplete, NotConvergedError, Posterior
+from comparand.stats.estimates import cluster_factor
+from comparand.stats.ols import EXACTLY_FITTED
 
 
 class Information:
@@ -53,17 +55,30 @@ class Information:
     def classical(self) -> Floats:
         return np.asarray(self.influence[self.slopes])
 
-    def sandwich(self, clusters: Ints | None) -> Floats:
-        """With no small-sample correction."""
-        owners = self.data.owners if clusters is None else clusters[self.data.owners]
-        pulls = np.vstack(
-            [self._scores(part) @ self.influence for part in blocks(len(owners), 4096)]
-        )
-        if self.posterior.weights is not None:
-            pulls *= self.posterior.weights[:, None]
-        if self.posterior.weights is not None or clusters is not None:
-            pulls = _summed(pulls, owners)
+    def hc3(self) -> Floats:
+        """The sandwich, with each sale's leverage allowed for as in least squares."""
+        owners, weights = self.data.owners, self.posterior.weights
+        design = self.rows[:, :-1]
+        if weights is not None:
+            design = _summed(design * weights[:, None], owners)
+        reach = design @ self.complete_covariance
+        leverage = np.einsum("ij,ij->i", reach, design) / self.chain.variances[-1]
+        pulls = self._pulls() if weights is None else _summed(self._pulls(), owners)
+        free = leverage < EXACTLY_FITTED
+        pulls[free] /= 1 - leverage[free, None]
+        pulls[~free] = reach[~free] / np.sqrt(self.chain.variances[-1])
         return np.asarray(pulls.T @ pulls)
+
+    def clustered(self, clusters: Ints) -> Floats:
+        pulls = _summed(self._pulls(), clusters[self.data.owners])
+        return np.asarray(pulls.T @ pulls * cluster_factor(clusters, len(self.columns[-1])))
+
+    def _pulls(self) -> Floats:
+        """How far each row moves the coefficients."""
+        parts = blocks(len(self.rows), 4096)
+        pulls = np.vstack([self._scores(part) @ self.influence for part in parts])
+        weights = self.posterior.weights
+        return pulls if weights is None else np.asarray(pulls * weights[:, None])
 
     def _scores(self, rows: slice | Ints) -> Floats:
         """Each row's expected complete-data score."""

@@ -5,17 +5,20 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import polars as pl
 from scipy import linalg, sparse
 
 from comparand.arrays import Floats, Ints
 from comparand.compute import in_parallel
+from comparand.reading import vocabulary
+from comparand.sales import Homes
 from comparand.stats.hats import hats
 from comparand.stats.least_squares import CrossProducts, robust_weights
 from comparand.stats.neighbours import split_order
 from comparand.stats.trend import MONTH, Level, Trend, months_of
 from comparand.valuation.additive import Additive, Curve
 from comparand.valuation.drift_fit import Residuals, fit_drift
-from comparand.valuation.encoding import CLIP, Encoded
+from comparand.valuation.encoding import CLIP, Encoded, encode_sales
 
 PROJECTED_YEARS = 10
 MOST_LEVELS = 1200
@@ -105,9 +108,17 @@ def _pilot(sales: Encoded, prices: Floats) -> _Pilot:
     )
 
 
-def fit_level(sales: Encoded, prices: Floats) -> Level:
-    """The quality-adjusted price level. `prices` are log prices about their median."""
-    return _pilot(sales, prices).level
+def fit_level(sales: Homes) -> tuple[Level, Encoded]:
+    """The quality-adjusted price level, and the sales as it saw them."""
+    # A rent or a fee rises with the market, and would take part of the rise for quality.
+    features = tuple(
+        n
+        for n in sales.layout.features
+        if not vocabulary.RUNNING_COST.matches(n) or sales.table[n].dtype == pl.String
+    )
+    encoded = encode_sales(replace(sales, layout=replace(sales.layout, features=features)))[1]
+    logs = np.log(sales.numbers("price"))
+    return _pilot(encoded, logs - np.median(logs)).level, encoded
 
 
 def fit_additive(sales: Encoded, prices: Floats, folds: Ints) -> Additive:

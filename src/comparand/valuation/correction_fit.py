@@ -19,7 +19,7 @@ MOST_SCALE_ROWS = 20_000
 
 
 @dataclass(frozen=True)
-class Effort:
+class Budget:
     kernel_steps: int
     networks: int
     """Per fold."""
@@ -30,13 +30,13 @@ class Effort:
 
 
 EFFORTS = {
-    "normal": Effort(210, 1, (64, 32), 12, 0),
-    "best": Effort(420, 3, (96, 48), 16, 800),
+    "normal": Budget(210, 1, (64, 32), 12, 0),
+    "best": Budget(420, 3, (96, 48), 16, 800),
 }
 
 
 def fit_correction(
-    features: Floats, deviations: Floats, misses: Floats, folds: Ints, effort: Effort, seed: int
+    features: Floats, deviations: Floats, misses: Floats, folds: Ints, budget: Budget, seed: int
 ) -> tuple[Correction, Floats, Floats]:
     """Also returns each row's held-out change and scale. `features` is overwritten."""
     count, parts = len(misses), blocks(len(misses), CHUNK)
@@ -45,7 +45,7 @@ def fit_correction(
         features[part] = scaler(features[part])
     unit = float(np.mean(deviations))
     # A large market needs fewer passes to see as many sales.
-    epochs = round(effort.epochs * min(1, max(0.4, (40_000 / count) ** 0.5)))
+    epochs = round(budget.epochs * min(1, max(0.4, (40_000 / count) ** 0.5)))
 
     def train(place: int) -> network.Network:
         chosen, random = (
@@ -53,11 +53,11 @@ def fit_correction(
             np.random.default_rng([seed, place]),
         )
         task = features, misses / unit, deviations / unit
-        return network.train(*task, chosen, effort.hidden, epochs, random)
+        return network.train(*task, chosen, budget.hidden, epochs, random)
 
     progress.report("Training the correction", 0)
     correction = Correction(
-        scaler, tuple(in_parallel(train, range(FOLDS * effort.networks))), (), ()
+        scaler, tuple(in_parallel(train, range(FOLDS * budget.networks))), (), ()
     )
     rows, change = np.empty((count, features.shape[1] + 3), np.float32), np.empty(count)
 

@@ -76,6 +76,10 @@ class Number:
         reach = CLIP * self.deviation
         return np.asarray(np.clip(values - self.mean, -reach, reach) / self.deviation)
 
+    def value_of(self, score: float) -> float:
+        value = self.mean + self.deviation * float(score)
+        return value if self.shift is None else float(np.exp(value)) - self.shift
+
 
 def _fences(values: Floats) -> tuple[float, float]:
     low, high = np.quantile(values, [0.02, 0.98])
@@ -193,12 +197,15 @@ class Encoder:
         return position.astype(np.float32), error.astype(np.float32)
 
 
-def encode_sales(sales: Homes) -> tuple[Encoder, Encoded]:
+def years_of(sales: Homes) -> Floats:
     """An undated sale is taken to be of the middle date."""
     years = sales.numbers("date")
-    years = np.nan_to_num(years, nan=float(np.nanmedian(years)) if sales.has("date") else 0)
+    return np.nan_to_num(years, nan=float(np.nanmedian(years)) if sales.has("date") else 0)
+
+
+def encode_sales(sales: Homes) -> tuple[Encoder, Encoded]:
     encoder = Encoder.fit(sales)
-    return encoder, encoder.encode(sales, years)
+    return encoder, encoder.encode(sales, years_of(sales))
 
 
 def _scores(numbers: tuple[Number, ...], homes: Homes) -> Floats:

@@ -12,7 +12,7 @@ from comparand.valuation.additive_fit import fit_additive
 from comparand.valuation.areas_fit import fit_areas
 from comparand.valuation.comparables import Match
 from comparand.valuation.comparables_fit import fit_comparables
-from comparand.valuation.correction_fit import Effort, fit_correction
+from comparand.valuation.correction_fit import Budget, fit_correction
 from comparand.valuation.encoding import Encoded, Encoder
 from comparand.valuation.engine import Draft, Drafter, Engine
 from comparand.valuation.folds import ALL_FOLDS, FOLDS
@@ -41,7 +41,7 @@ def fit_engine(
     parcels: Ints,
     folds: Ints,
     encoder: Encoder,
-    effort: Effort,
+    budget: Budget,
     seed: int,
 ) -> Fitted:
     """`prices` are log prices about their median."""
@@ -69,7 +69,7 @@ def fit_engine(
             additive.importance,
             parcels,
             encoder.extent,
-            effort.kernel_steps,
+            budget.kernel_steps,
             random,
         )
     discounted = comparables.noise > 2 * comparables.kernel.noise(points.traits)
@@ -78,17 +78,17 @@ def fit_engine(
     del match
     own = slice(len(sales))
     distances = np.exp(draft.features[own, signals.DISTANCE])
-    with progress.part(0.5, 0.6 if effort.opinion_rounds else 0.98):
+    with progress.part(0.5, 0.6 if budget.opinion_rounds else 0.98):
         misses = prices[rows] - draft.values
         correction, change, scales = fit_correction(
-            draft.features, draft.deviations, misses, folds[rows], effort, seed
+            draft.features, draft.deviations, misses, folds[rows], budget, seed
         )
     values: Floats = (draft.values + change)[own]
     opinion = None
-    if effort.opinion_rounds:
+    if budget.opinion_rounds:
         progress.report("Training a second opinion", 0.6)
         opinion, values = fit_second_opinion(
-            additive, sales, prices, folds, values, scales[own], effort.opinion_rounds, seed
+            additive, sales, prices, folds, values, scales[own], budget.opinion_rounds, seed
         )
     engine = Engine(areas, drafter, correction, opinion)
     later = _later_scores(engine, sales, prices, parcels, folds, random)

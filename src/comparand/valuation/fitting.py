@@ -1,13 +1,13 @@
 """From sales to a model."""
 
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
 from comparand.errors import ComparandError
-from comparand.options import Date
+from comparand.options import Date, Effort, choose
 from comparand.reading import Source, dates, read_sales
 from comparand.sales import Sales
 from comparand.stats.accuracy import Accuracy
@@ -28,13 +28,12 @@ def fit(
     sales: Source | Sales,
     *,
     until: Date | None = None,
-    effort: Literal["normal", "best"] = "normal",
+    effort: Effort = "normal",
     seed: int = 0,
     **options: Any,
 ) -> Model:
     """Fit the valuation model, on the sales up to `until` if that is given."""
-    if effort not in EFFORTS:
-        raise ComparandError(f"--effort must be normal or best, not {effort!r}.")
+    choose("effort", effort, Effort)
     if seed < 0:
         raise ComparandError(f"--seed must not be negative, but is {seed}.")
     sales = read_sales(sales, **options)

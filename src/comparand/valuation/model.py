@@ -14,7 +14,7 @@ from comparand.compute import blocks, in_parallel
 from comparand.errors import ComparandError
 from comparand.layout import Layout
 from comparand.reading import Source
-from comparand.results import Block, Result, Table, plain
+from comparand.results import Block, Result, Table, figure, plain
 from comparand.sales import DAYS_PER_YEAR, Homes
 from comparand.stats.accuracy import Accuracy
 from comparand.text import count
@@ -109,7 +109,10 @@ class Model(Result):
             sales["latitude"].to_numpy(), sales["longitude"].to_numpy(), origin
         )
         sales = sales.with_columns(distance_km=pl.Series(distances).fill_nan(None))
-        adjustments = self._adjustments(valued, neighbours)
+        adjustments, notices = self._adjustments(valued, neighbours), request.notices
+        if (column := self.encoder.area) is not None and home["area"] is None:
+            guess = self.encoder.numbers[column].value_of(valued.encoded.numbers[0, column])
+            notices += (f"Its area is not known, and is estimated at {figure(guess)}.",)
         return Grid.build(
             home,
             request.terms.level,
@@ -118,7 +121,7 @@ class Model(Result):
             weights,
             adjustments,
             valued.shifts[0],
-            request.notices,
+            notices,
         )
 
     def save(self, path: PathLike) -> None:
