@@ -10,9 +10,9 @@ from markets import simulate, unsold
 import comparand as cp
 
 
-def tripled(sales, row, price="price"):
+def tripled(sales, row, price="price", factor=3.0):
     return sales.with_columns(
-        pl.col(price) * pl.when(pl.int_range(pl.len()) == row).then(3).otherwise(1)
+        pl.col(price) * pl.when(pl.int_range(pl.len()) == row).then(factor).otherwise(1)
     )
 
 
@@ -35,8 +35,11 @@ def test_the_same_holds_on_real_sales():
 def test_nor_through_a_rare_category_or_an_identical_row():
     sales = simulate(1200).drop("truth", "parcel_id", "latitude", "longitude")
     sales[[0, 1, 2], "kind"] = "lighthouse"
-    before, after = (pl.concat([table, table[0], table[0]]) for table in (sales, tripled(sales, 0)))
-    assert own_value(after, 0) == pytest.approx(own_value(before, 0), rel=0.015)
+    tables = (tripled(sales, 0, factor=factor) for factor in (1 / 3, 1.0, 3.0))
+    low, plain, high = (own_value(pl.concat([t, t[0], t[0]]), 0) for t in tables)
+    # A leak would follow the price. Three outliers of either kind only unsettle the covariance.
+    assert high == pytest.approx(low, rel=0.005)
+    assert high == pytest.approx(plain, rel=0.025)
 
 
 @pytest.mark.parametrize("dropped", [[], ["parcel_id"], ["parcel_id", "price"]])

@@ -7,12 +7,14 @@ from typing import Literal
 import polars as pl
 
 from comparand.hedonics.formula import Factor, Formula
+from comparand.hedonics.terms import MOST_DUMMIES
 from comparand.hedonics.variables import DISTANCE, PERIODS, Variables
 from comparand.reading.headers import words
 
 Form = Literal["linear", "half-log", "log-log"]
 FORMS: tuple[Form, ...] = ("linear", "half-log", "log-log")
 MOST_LEVELS = 40
+ROWS_PER_DISTRICT = 15
 ROWS_PER_COLUMN = 5
 
 
@@ -37,7 +39,9 @@ def automatic_formula(
         distinct = (column if is_text else column.drop_nulls()).n_unique()
         if distinct < 2:
             left_out[name] = "it does not vary"
-        elif is_text and distinct > MOST_LEVELS:
+        elif is_text and distinct > max(
+            MOST_LEVELS, min(MOST_DUMMIES, len(homes) / ROWS_PER_DISTRICT)
+        ):
             left_out[name] = f"it has {distinct:,} levels"
         elif not is_text and meant.null_count() > len(meant) / 2:
             left_out[name] = "it is mostly missing"
@@ -47,9 +51,15 @@ def automatic_formula(
             x = pl.col("price").mean().over("x") if is_text else pl.col("x")
             explained = frame.select((pl.corr(x, "price") ** 2).fill_nan(0)).item() or 0
             strengths[name] = explained - widths[name] / len(homes) + (name == homes.roles.area)
+    # One large category is let in, since it is usually the place, and leaving that out biases the rest.
+    district = max(
+        (n for n in widths if widths[n] >= MOST_LEVELS), key=strengths.__getitem__, default=None
+    )
     room = len(homes) / ROWS_PER_COLUMN
     for name in sorted(strengths, key=strengths.__getitem__, reverse=True):
-        if widths[name] > room:
+        if widths[name] >= MOST_LEVELS and name != district:
+            left_out[name] = f"it has {widths[name] + 1:,} levels"
+        elif widths[name] > room:
             left_out[name] = "there are too few sales for it"
         else:
             room -= widths[name]

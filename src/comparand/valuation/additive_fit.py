@@ -25,6 +25,7 @@ MOST_LEVELS = 1200
 MOST_LEVELS_EACH = 200
 """Dummies across all categories, and for one. Rarer levels are left to the comparables."""
 CELL_SIZE = 20
+SMALL_MARKET = 2000
 # Prior standard deviations, in log price.
 SLOPE, BEND, LEVEL, CELL = 0.1, 0.025, 0.05, 0.3
 
@@ -134,7 +135,14 @@ def fit_additive(sales: Encoded, prices: Floats, folds: Ints) -> Additive:
     def without(fold: int) -> Floats:
         rows = np.flatnonzero(folds != fold)
         current = prices - drift.at(sales, np.full(len(sales), fold)) if drift else prices
-        return design.products(current, weights, rows, noise).solve(precision * noise**2)
+        found = design.products(current, weights, rows, noise).solve(precision * noise**2)
+        # The pilot's weights saw this fold's prices, which in a small market can tell.
+        for _ in range(2 if len(sales) < SMALL_MARKET else 0):
+            left = design.within(current - design.matrix @ found, weights * (folds != fold), noise)
+            own = np.ones(len(sales))
+            own[rows] = robust_weights(left[rows])[0]
+            found = design.products(current, own, rows, noise).solve(precision * noise**2)
+        return found
 
     by_fold = np.array(in_parallel(without, range(folds.max() + 1)))
     coefficients = np.vstack([by_fold, by_fold.mean(axis=0)])
@@ -180,8 +188,6 @@ def _design(sales: Encoded, knots: list[Floats], periods: Floats) -> _Design:
         order, edges = split_order(sales.position, CELL_SIZE)
         cells[order] = np.repeat(np.arange(1, len(edges)), np.diff(edges))
         cells[~sales.placed] = 0
-    elif sales.codes.max(initial=0) > MOST_LEVELS_EACH:
-        cells[:] = sales.codes[:, sales.codes.max(axis=0).argmax()]
     starts = np.cumsum([0] + [block.shape[1] for block in blocks])
     return _Design(sparse.hstack(blocks, format="csr"), linalg.block_diag(*priors), starts, cells)
 

@@ -8,7 +8,7 @@ from comparand.compute import blocks, in_parallel
 from comparand.valuation.comparables import Comparables, Match
 from comparand.valuation.encoding import Encoded
 from comparand.valuation.kernel_fit import BATCH, Learner
-from comparand.valuation.likeness import ATTRIBUTES, DOUBT, TIME, WORTH, Likeness, Points
+from comparand.valuation.likeness import DOUBT, TIME, WORTH, Likeness, Points
 from comparand.valuation.search import Search, Space
 
 MOST_ATTRIBUTES = 20
@@ -92,12 +92,6 @@ def _spaces(
     shares = np.sqrt(shares[chosen] ** 2 - missed**2 + 1e-9)
     walk = extent * min(np.sqrt(WALK / len(sales)), 1)
     places, near, alike = [0, 1], [1.0, 1.0], [1 / walk, 1 / walk]
-    if not sales.position.any():
-        # Without a map, the two finest categories stand in for it: they are usually places.
-        levels = sales.codes[:, likeness.categories].max(axis=0)
-        for axis, category in enumerate(np.argsort(-levels, kind="stable")[:2]):
-            places[axis] = ATTRIBUTES + len(likeness.numbers) + int(category)
-        near, alike = [1.0, float(levels.max(initial=0) + 1)], [0.0, 0.5]
     if sales.position_error.any():
         # Homes that only stand in for their street or district must not crowd out real neighbours.
         places, near, alike = [*places, DOUBT], [*near, 1.0], [*alike, 0.0]

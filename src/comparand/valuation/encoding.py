@@ -10,6 +10,7 @@ from comparand import geo
 from comparand.arrays import Flags, Floats, Ints
 from comparand.reading.labels import label_key
 from comparand.sales import Homes
+from comparand.valuation.route import Route
 
 UNSEEN = -1
 SKEWED = 1.0
@@ -28,7 +29,7 @@ class Encoded:
     codes: Ints
     """Each category's level; a blank is a level like any other."""
     position: Floats
-    """Kilometres east and north. All zero when the sales had no coordinates."""
+    """Kilometres east and north. With no coordinates in the sales, the place on their route."""
     position_error: Floats
     """In kilometres: zero for given coordinates, infinite for a home that could not be placed."""
     area_error: Floats
@@ -132,27 +133,32 @@ class Encoder:
     precision: Floats
     """The inverse correlation matrix of the numbers, from which gaps are filled."""
     origin: tuple[float, float] | None
+    route: Route | None
+    """For sales with no coordinates."""
     extent: float
     """The typical distance of a sale from the origin, in kilometres."""
 
     @classmethod
     def fit(cls, sales: Homes) -> "Encoder":
-        latitude, longitude = sales.numbers("latitude"), sales.numbers("longitude")
-        origin, extent = None, 1.0
-        position = np.full((len(sales), 2), np.nan)
-        if sales.facts["latitude"].n_unique() > 2:
-            origin = geo.middle(latitude, longitude)
-            position = geo.plane_km(latitude, longitude, origin)
-            extent = max(float(np.nanquantile(np.hypot(*position.T), 0.7)), 0.05)
         varied = [column for column in sales.attributes if column.n_unique() > 1]
+        labels = [column for column in varied if not column.dtype.is_numeric()]
+        origin, route, extent = None, None, 1.0
+        if sales.facts["latitude"].n_unique() > 2:
+            origin = geo.middle(sales.numbers("latitude"), sales.numbers("longitude"))
+        else:
+            route = Route.fit(labels)
+        position = _positions(sales, origin, route)
+        if origin or route:
+            extent = max(float(np.nanquantile(np.hypot(*position.T), 0.7)), 0.05)
         numbers = tuple(
             Number.fit(column, column.name == sales.roles.area)
             for column in varied
             if column.dtype.is_numeric()
         )
-        categories = tuple(Category.fit(c, position) for c in varied if not c.dtype.is_numeric())
+        categories = tuple(Category.fit(column, position) for column in labels)
         area = next((k for k, n in enumerate(numbers) if n.name == sales.roles.area), None)
-        return cls(numbers, categories, area, _precision(_scores(numbers, sales)), origin, extent)
+        precision = _precision(_scores(numbers, sales))
+        return cls(numbers, categories, area, precision, origin, route, extent)
 
     @property
     def names(self) -> list[str]:
@@ -183,9 +189,7 @@ class Encoder:
 
     def _place(self, homes: Homes, codes: Ints) -> tuple[Floats, Floats]:
         """A home without coordinates stands with the tightest of its categories, such as its street."""
-        if self.origin is None:
-            return np.zeros((len(homes), 2), np.float32), np.zeros(len(homes), np.float32)
-        position = geo.plane_km(homes.numbers("latitude"), homes.numbers("longitude"), self.origin)
+        position = _positions(homes, self.origin, self.route)
         lost = np.flatnonzero(np.isnan(position).any(axis=1))
         error = np.zeros(len(homes))
         position[lost], error[lost] = 0, np.inf
@@ -206,6 +210,12 @@ def years_of(sales: Homes) -> Floats:
 def encode_sales(sales: Homes) -> tuple[Encoder, Encoded]:
     encoder = Encoder.fit(sales)
     return encoder, encoder.encode(sales, years_of(sales))
+
+
+def _positions(homes: Homes, origin: geo.Point | None, route: Route | None) -> Floats:
+    if origin:
+        return geo.plane_km(homes.numbers("latitude"), homes.numbers("longitude"), origin)
+    return route.positions(homes.table) if route else np.zeros((len(homes), 2))
 
 
 def _scores(numbers: tuple[Number, ...], homes: Homes) -> Floats:

@@ -57,9 +57,10 @@ class Drafter:
         stakes = roots[np.r_[likeness.numbers, len(self.additive.curves) + likeness.categories]]
         return np.asarray(stakes / stakes.sum(), np.float32)
 
-    def points(self, homes: Encoded, parcels: Ints) -> Points:
-        worth = self.additive.worth(homes, np.full(len(homes), ALL_FOLDS))
-        return self.comparables.likeness.points(homes, worth, parcels)
+    def points(self, homes: Encoded, parcels: Ints, variants: Ints) -> Points:
+        return self.comparables.likeness.points(
+            homes, self.additive.worth(homes, variants), parcels
+        )
 
     def draft(self, homes: Encoded, points: Points, variants: Ints, match: Match) -> Draft:
         additive, likeness = self.additive, self.comparables.likeness
@@ -83,7 +84,6 @@ class Drafter:
         level = worth + summary[:, signals.LOCAL]
         deviations = np.sqrt(match.variances)
         unknown = np.einsum("ij,j->i", homes.gaps, additive.importance[: homes.gaps.shape[1]])
-        # The points' own worth is left out: it comes from all folds, so it has seen the price.
         columns = [
             level,
             worth,
@@ -130,7 +130,7 @@ class Engine:
         own: Ints | None = None,
         usable: Flags | None = None,
     ) -> Estimate:
-        points = self.drafter.points(homes, parcels)
+        points = self.drafter.points(homes, parcels, variants)
         match = self.drafter.comparables.match(points, own, usable)
         draft = self.drafter.draft(homes, points, variants, match)
         change, scales = self.correction.apply(draft.features, draft.deviations, variants)

@@ -60,7 +60,7 @@ def fit_engine(
 
     residuals = np.array(in_parallel(residuals_of, range(FOLDS + 1)))
     levels = prices - additive.level(sales, np.full(len(sales), ALL_FOLDS))
-    worth = additive.worth(sales, np.full(len(sales), ALL_FOLDS))
+    worth = additive.worth(sales, folds)
     with progress.part(0.1, 0.5):
         comparables, points, match = fit_comparables(
             sales,

@@ -40,6 +40,9 @@ def remark(
 ) -> Remarks:
     remarks = Remarks(len(homes))
     _on_attributes(remarks, homes, encoded, encoder, covariance)
+    if limits.unplaced_share < RARELY:
+        share = -np.expm1(-3 * encoded.position_error / encoder.extent)
+        remarks.variance += limits.place_variance * share
     if encoder.origin is not None:
         _on_place(remarks, encoded, distances, limits)
     if limits.has_dates:
@@ -99,8 +102,6 @@ def _on_place(remarks: Remarks, encoded: Encoded, distances: Floats, limits: Lim
     remarks.note(
         encoded.placed & (error > 0), "no coordinates, so placed by its district or street"
     )
-    if limits.unplaced_share < RARELY:
-        remarks.variance += limits.place_variance * -np.expm1(-error / 3)
     far = encoded.placed & (distances > limits.far_km)
     if far.any():
         text = (
