@@ -125,7 +125,7 @@ def pareto(names: Iterable[str], shares: Iterable[float], title: str) -> Figure:
         rest = len(labels) - MOST_BARS + 1
         labels, values = [*labels[:-rest], f"{rest} others"], [*values[:-rest], sum(values[-rest:])]
     chart = bars(labels, values, title, "Percent")
-    chart.update_traces(name="Share")
+    chart.update_traces(name="Share", textposition="auto")
     line = {"color": ORANGE, "width": 1.5}
     chart.add_scatter(
         x=np.cumsum(values), y=list(range(len(values))), line=line, name="Running total"

@@ -66,14 +66,13 @@ class EquityTrade:
 
     def summary(self) -> list[Block]:
         titles = {
-            "equity": "--equity",
             "mean_error": "mean error",
             "cod": "COD",
             "prd": "PRD",
             "prb": "PRB",
         }
         formats = {
-            "--equity": "{:g}",
+            "equity": "{:g}",
             "mean error": "{:.2f}%",
             "COD": "{:.1f}",
             "PRD": "{:.3f}",

@@ -264,7 +264,11 @@ class Hedonic(Result):
         blocks.append(self._coefficient_table())
         if len(self.smooths):
             blocks.append(
-                Table("Smooth terms", self.smooths, {"edf": "{:.1f}", "p_value": "{:.3f}"})
+                Table(
+                    "Smooth terms",
+                    self.smooths.rename({"p_value": "p"}),
+                    {"edf": "{:.1f}", "p": "{:.3f}"},
+                )
             )
         if self.fit.filling is not None and len(self.gaps):
             steps = count(3 * len(self.fit.filling.path), "step")
@@ -295,9 +299,13 @@ class Hedonic(Result):
             )
             lines.append(f"The residuals' spread {verdict} (p = {chance:.2g}){power}.")
         if (moran := found["morans_i"]) is not None:
-            advice = " Neighbours err alike: try s(longitude, latitude) or --se cluster." * (
-                moran > 0.1
+            has_surface = any(len(f.arguments) == 2 for f in self.fit.problem.formula.factors)
+            remedy = (
+                "raise the surface's k"
+                if has_surface
+                else "try s(longitude, latitude) or --se cluster"
             )
+            advice = f" Neighbours err alike: {remedy}." * (moran > 0.1)
             lines.append(f"Moran's I of the residuals is {moran:.2f}.{advice}")
         if len(self.tests) and len(
             high := self.tests.filter(pl.col("vif").pow(1 / pl.col("df")) > 10)

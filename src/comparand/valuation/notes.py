@@ -41,7 +41,7 @@ def remark(
     remarks = Remarks(len(homes))
     _on_attributes(remarks, homes, encoded, encoder, covariance)
     if limits.unplaced_share < RARELY:
-        share = -np.expm1(-3 * encoded.position_error / encoder.extent)
+        share = -np.expm1(-6 * encoded.position_error / encoder.extent)
         remarks.variance += limits.place_variance * share
     if encoder.origin is not None:
         _on_place(remarks, encoded, distances, limits)
