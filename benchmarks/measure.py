@@ -64,7 +64,7 @@ def table(title, rows, means=()):
             if isinstance(value, str)
             else f"{value:,.0f}"
             if abs(value) >= 100
-            else f"{value:.3g}"
+            else f"{value:.4g}"
         )
 
     names = list(rows[0])

@@ -7,7 +7,8 @@ import polars as pl
 
 import comparand as cp
 from benchmarks.measure import call, command, comparand, script, table
-from comparand.stats.ratios import statistics
+from comparand.evidence.equity_trade import EquityTrade
+from comparand.evidence.noise import noise_in_resales
 
 
 def ours(market, scratch, effort="normal"):
@@ -19,9 +20,11 @@ def ours(market, scratch, effort="normal"):
     prices = test["price"]
     covered = ((values["low"] <= prices) & (prices <= values["high"])).fill_null(False)
     errors = (values["value"].fill_null(model.facts["price"].median()) / prices).log().abs()
+    shifts = (model.value(test.drop("price"), equity=1, **terms)["value"] / values["value"]).log()
     return {
         "error": 100 * errors.mean(),
-        "tested": values.with_columns(prices, covered=covered).drop_nulls("value"),
+        "tested": values.with_columns(prices, covered=covered, shift=shifts).drop_nulls("value"),
+        "noise": noise_in_resales(model.facts),
         "coverage": 100 * covered.mean(),
         "fit": fitting.cpu,
         "megabytes": fitting.megabytes,
@@ -53,7 +56,8 @@ def run(data, scratch, options):
         for market, row in found.items():
             best = ours(market, scratch, "best")
             figures = {"error": best["error"], "of the default's": best["error"] / row["error"]}
-            rows.append({"market": market.name, **figures, "fit, CPU s": best["fit"]})
+            figures |= {"90% range holds": best["coverage"], "fit, CPU s": best["fit"]}
+            rows.append({"market": market.name, **figures})
         table("With --effort best", rows, ["of the default's"])
     for peer in options.peers:
         python = sys.executable if peer == "tuned_lightgbm" else options.peer_python
@@ -65,7 +69,14 @@ def run(data, scratch, options):
                 "our fit, times faster": theirs["fit"] / row["fit"],
                 "our valuing, times faster": theirs["value"] / row["value"],
             }
-            rows.append({"market": market.name, "its error": theirs["error"], **ratios})
+            rows.append(
+                {
+                    "market": market.name,
+                    "its error": theirs["error"],
+                    "its fit, CPU s": theirs["fit"],
+                    **ratios,
+                }
+            )
         table(f"Beside {peer}", rows, list(ratios))
     one_home(markets, scratch)
 
@@ -73,29 +84,21 @@ def run(data, scratch, options):
 def fairness(found):
     rows, covers = [], []
     for market, row in found.items():
-        tested = row["tested"]
-        values, gaps = (
-            tested["value"].to_numpy(),
-            (tested["price"] / tested["value"]).log().to_numpy(),
-        )
-        # The same errors, dealt out at random, are what values with no bias would show.
-        shuffled = np.random.default_rng(0).permutation(np.tile(gaps, 20))
-        baseline = statistics(np.tile(values, 20), np.tile(values, 20) * np.exp(shuffled))[
-            "prb"
-        ].value
-        fifths = np.array_split(np.argsort(values), 5)
-        covers.append([100 * tested["covered"].to_numpy()[fifth].mean() for fifth in fifths])
-        cheap, dear = (np.median(gaps) - np.median(gaps[fifths[k]]) for k in (0, -1))
-        prb = {
-            "PRB": f"{statistics(values, values * np.exp(gaps))['prb'].value:+.3f}",
-            "PRB of noise alone": f"{baseline:+.3f}",
-        }
+        tested = row["tested"].sort("value")
+        covers.append([100 * part.mean() for part in np.array_split(tested["covered"], 5)])
+        trade = EquityTrade.of(tested.rename({"value": "accurate"}), row["noise"])
+        bias, errors = trade.table["prb"], trade.table["mean_error"]
+        cost = np.interp(trade.real_share, trade.table["equity"], errors) / errors[0] - 1
         rows.append(
             {
                 "market": market.name,
-                **prb,
-                "cheapest fifth": f"{cheap:+.1%}",
-                "dearest fifth": f"{dear:+.1%}",
+                "PRB": f"{bias[0]:+.3f}",
+                "noise": f"{trade.noise:.1%}" + " (assumed)" * (not trade.is_measured),
+                "PRB of noise alone": f"{trade.baseline:+.3f}",
+                "equity that removes the rest": trade.real_share,
+                "its cost": f"{cost:+.1%}",
+                "PRB at equity 1": f"{bias[-1]:+.3f}",
+                "cost at 1": f"{errors[-1] / errors[0] - 1:+.1%}",
             }
         )
     table("Fairness", rows)

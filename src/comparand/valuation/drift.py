@@ -8,8 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from comparand.arrays import Floats, Ints
+from comparand.compute import blocks
 from comparand.stats.hats import locate
 from comparand.valuation.encoding import Encoded
+
+CHUNK = 1024
 
 
 @dataclass(frozen=True)
@@ -25,9 +28,9 @@ class Groups:
     def shares(self, homes: Encoded) -> Floats:
         """How much of each path each home follows."""
         east, north, radius = self.regions.T
-        squares = (homes.position[:, :1] - east) ** 2 + (homes.position[:, 1:] - north) ** 2
-        pull = (1 + squares / radius**2) ** -4 * homes.placed[:, None]
-        pull /= np.einsum("ij->i", pull)[:, None] + 1e-30
+        pull = np.square(homes.position[:, :1] - east) + np.square(homes.position[:, 1:] - north)
+        pull = np.square(np.square(radius**2 / (radius**2 + pull)))
+        pull *= (homes.placed / (np.einsum("ij->i", pull) + 1e-30))[:, None]
         is_level = homes.codes[:, self.levels[:, 0]] == self.levels[:, 1]
         scores = np.clip(homes.numbers[:, self.numbers], -3, 3)
         return np.hstack([pull, scores, is_level], dtype=np.float32)
@@ -44,9 +47,11 @@ class Drift:
 
     def at(self, homes: Encoded, variants: Ints) -> Floats:
         drift = np.zeros(len(homes))
-        rows = np.flatnonzero(homes.years < self.knots[-1])
-        shares = self.groups.shares(homes[rows]) - self.means
-        left, share = locate(self.knots, homes.years[rows])
-        for knot, weight in ((left, 1 - share), (left + 1, share)):
-            drift[rows] += weight * np.einsum("ij,ij->i", shares, self.paths[variants[rows], knot])
+        past = np.flatnonzero(homes.years < self.knots[-1])
+        for rows in (past[part] for part in blocks(len(past), CHUNK)):
+            shares = self.groups.shares(homes[rows]) - self.means
+            left, share = locate(self.knots, homes.years[rows])
+            for knot, weight in ((left, 1 - share), (left + 1, share)):
+                paths = self.paths[variants[rows], knot]
+                drift[rows] += weight * np.einsum("ij,ij->i", shares, paths)
         return drift
