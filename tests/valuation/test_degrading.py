@@ -119,3 +119,8 @@ def test_a_homes_file_in_another_unit_is_refused(market, homes, header):
     ):
         model.value(homes.drop("truth").rename({"area": header}))
     assert model.value(homes.head(3).rename({"area": "area sqm"}))["value"].count() == 3
+
+
+def test_a_label_with_a_full_stop_is_the_same_label(model, homes):
+    retyped = homes.head(20).with_columns(pl.col("kind", "district") + ".")
+    assert model.value(retyped).table.equals(model.value(homes.head(20)).table)

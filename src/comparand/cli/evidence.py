@@ -45,7 +45,7 @@ def backtest(
         level: The share of prices that the ranges should hold.
         own_sales: Let a parcel's earlier sales be among its comparables.
         equity: The share of the bias against cheap homes to remove, from 0 to 1.
-        effort: 'best' is about 0.5% more accurate, and takes three times as long.
+        effort: 'best' gains under 1% in accuracy, and takes up to three times as long.
     """
     table = read(sales, reading)
     with cp.progress_bar():

@@ -45,7 +45,7 @@ def batch(
         workers: The size of a local cluster. By default, one worker per core.
         scheduler: The address of a running Dask scheduler.
         by: The column of markets. One model is fitted for each, and each home goes to its own.
-        effort: With --by: 'best' is about 0.5% more accurate, and takes three times as long.
+        effort: With --by: 'best' gains under 1% in accuracy, and takes up to three times as long.
     """
     with cp.progress_bar():
         result = cp.batch(

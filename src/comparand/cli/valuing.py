@@ -49,7 +49,7 @@ def appraise(
         sales: The sales: CSV, Excel or Parquet, one file or several.
         out: The folder to write to.
         homes: The homes to value. By default each sale is valued at its own date, without itself.
-        effort: 'best' is about 0.5% more accurate, and takes three times as long.
+        effort: 'best' gains under 1% in accuracy, and takes up to three times as long.
         quick: Leave out the backtest and the other studies, which take most of the time.
     """
     options = asdict(terms) | {name: getattr(reading, name) for name in FILE_OPTIONS}
@@ -99,7 +99,7 @@ def fit(
         sales: The sales: CSV, Excel or Parquet, one file or several.
         out: The model file to write.
         until: Use only the sales up to this date.
-        effort: 'best' is about 0.5% more accurate, and takes three times as long.
+        effort: 'best' gains under 1% in accuracy, and takes up to three times as long.
     """
     from comparand.writing import check_target
 

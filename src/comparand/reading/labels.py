@@ -19,11 +19,12 @@ def as_text(cells: pl.Series) -> pl.Series:
 
 
 def label_key(label: str | None) -> str | None:
-    """The same for 'Oak ' and 'OAK', or for 02100 and 2100. None for a mark that means missing."""
+    """The same for 'Oak St.' and 'OAK ST', or for 02100 and 2100. None for a mark that means missing."""
     key = " ".join(unicodedata.normalize("NFKC", label or "").lower().replace("\0", " ").split())
-    if number := _WHOLE_NUMBER.fullmatch(key):
-        return number[1]
-    return None if key in _BLANKS else key
+    if key in _BLANKS:
+        return None
+    key = key.removesuffix(".").rstrip()
+    return number[1] if (number := _WHOLE_NUMBER.fullmatch(key)) else key
 
 
 def label_keys(labels: pl.Series) -> pl.Series:

@@ -5,7 +5,6 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import polars as pl
 from scipy import linalg, sparse
 
 from comparand.arrays import Floats, Ints
@@ -75,11 +74,9 @@ class _Pilot:
 
     def importance(self) -> Floats:
         """Each attribute's typical effect within a cell, going by a sample of the cells."""
-        design, sample = self.design, self.design.cells % (1 + len(self.weights) // 20_000) == 0
-        few, sizes = (
-            replace(design, matrix=design.matrix[sample].tocsc(), cells=design.cells[sample]),
-            [],
-        )
+        design, sizes = self.design, []
+        sample = design.cells % (1 + len(self.weights) // 20_000) == 0
+        few = replace(design, matrix=design.matrix[sample].tocsc(), cells=design.cells[sample])
         for start, stop in pairwise(design.edges[:-1]):
             effect = few.matrix[:, start:stop] @ self.coefficients[start:stop]
             sizes.append(few.within(effect, self.weights[sample], self.noise).std())
@@ -98,25 +95,16 @@ def _pilot(sales: Encoded, prices: Floats) -> _Pilot:
         residuals = design.within(prices - design.matrix @ coefficients, weights, noise)
         weights, noise = robust_weights(residuals)
     evidence = products.profile(np.arange(*design.edges[-2:]), design.precision * noise**2)
-    return _Pilot(
-        knots,
-        design,
-        weights,
-        noise,
-        coefficients,
-        residuals,
-        Level.fit(periods, evidence.scaled(1 / (1.2 * noise) ** 2)),
-    )
+    level = Level.fit(periods, evidence.scaled(1 / (1.2 * noise) ** 2))
+    return _Pilot(knots, design, weights, noise, coefficients, residuals, level)
 
 
 def fit_level(sales: Homes) -> tuple[Level, Encoded]:
     """The quality-adjusted price level, and the sales as it saw them."""
     # A rent or a fee rises with the market, and would take part of the rise for quality.
-    features = tuple(
-        n
-        for n in sales.layout.features
-        if not vocabulary.RUNNING_COST.matches(n) or sales.table[n].dtype == pl.String
-    )
+    numbers = (c.name for c in sales.attributes if c.dtype.is_numeric())
+    rising = set(filter(vocabulary.RUNNING_COST.matches, numbers))
+    features = tuple(name for name in sales.layout.features if name not in rising)
     encoded = encode_sales(replace(sales, layout=replace(sales.layout, features=features)))[1]
     logs = np.log(sales.numbers("price"))
     return _pilot(encoded, logs - np.median(logs)).level, encoded
@@ -129,8 +117,8 @@ def fit_additive(sales: Encoded, prices: Floats, folds: Ints) -> Additive:
     trend, periods = pilot.level.trend, pilot.level.times
     precision = design.with_trend(trend, periods)
 
-    left = Residuals(pilot.residuals, weights / (1.2 * noise) ** 2, design.cells)
-    drift = fit_drift(sales, left, folds, pilot.importance())
+    unexplained = Residuals(pilot.residuals, weights / (1.2 * noise) ** 2, design.cells)
+    drift = fit_drift(sales, unexplained, folds, pilot.importance())
 
     def without(fold: int) -> Floats:
         rows = np.flatnonzero(folds != fold)

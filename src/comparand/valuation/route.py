@@ -26,12 +26,12 @@ class Route:
 
     @classmethod
     def fit(cls, categories: list[pl.Series]) -> "Route | None":
-        """The category with the most levels is taken to be a place."""
+        """Of those that most sales have, the category with the most levels is taken to be a place."""
         chain: list[pl.Series] = []
-        for column in sorted(categories, key=lambda column: -column.n_unique()):
-            if column.drop_nulls().n_unique() >= FEWEST_LEVELS and (
-                not chain or _is_within(chain[0], column)
-            ):
+        filled = (column for column in categories if column.null_count() < len(column) / 2)
+        for column in sorted(filled, key=lambda column: -column.n_unique()):
+            is_varied = column.drop_nulls().n_unique() >= FEWEST_LEVELS
+            if is_varied and (not chain or _is_within(chain[0], column)):
                 chain.insert(0, column)
         if not chain:
             return None

@@ -32,6 +32,8 @@ from comparand.valuation.search import NEAREST
     TWIN_PULL,  # that gap, where the twins weigh enough to count
     FIRST_ATTRIBUTE,
 ) = range(22)
+SHARPNESS = 30
+"""Attributes count as different from one over this many standard deviations apart."""
 
 
 @compiled
@@ -53,6 +55,7 @@ def summarise(
     attributes, then each one's lead over the comparables' weighted mean.
 
     `residuals` has a row per variant, and `effects` is indexed by variant, category and level.
+    `stakes`, which sum to one, weigh the attributes in telling a twin.
     """
     count = numbers + effects.shape[1]
     rare = effects.shape[2] - 1
@@ -85,9 +88,8 @@ def summarise(
             row[FOCUS_GAP] += weight * weight * gap
             mismatch = np.float32(0)
             for k in range(count):
-                mismatch += stakes[k] * min(
-                    30 * abs(sale[ATTRIBUTES + k] - point[ATTRIBUTES + k]), np.float32(1)
-                )
+                apart = SHARPNESS * abs(sale[ATTRIBUTES + k] - point[ATTRIBUTES + k])
+                mismatch += stakes[k] * min(apart, np.float32(1))
             twin = max(weight, 1e-4) * (1 - mismatch / 2) ** 16
             east, north = point[0] - sale[0], point[1] - sale[1]
             row[TWINS] += twin
@@ -115,10 +117,8 @@ def summarise(
         row[TWIN_PULL] = row[TWIN_GAP] / (row[TWINS] + 0.03)
         for column in (TWIN_GAP, TWIN_MISMATCH, TWIN_DISTANCE):
             row[column] /= row[TWINS] + 1e-12
-        row[TWINS], row[TWIN_DISTANCE] = (
-            np.log(row[TWINS] + 1e-12),
-            np.log(row[TWIN_DISTANCE] + 0.1),
-        )
+        row[TWINS] = np.log(row[TWINS] + 1e-12)
+        row[TWIN_DISTANCE] = np.log(row[TWIN_DISTANCE] + 0.1)
         row[NEAR_GAP] /= near
         row[NEAR_LEVEL] /= near
         row[ALIKE_GAP] /= alike
