@@ -96,7 +96,8 @@ class HedonicRegressor(PriceModel):
             if c.count()
         }
         self.labels_ = {c.name: c.drop_nulls().unique() for c in columns if c.dtype == pl.String}
-        self.bounds_ = sales.numbers("price").min() / 2, sales.numbers("price").max() * 2
+        prices = sales.numbers("price")
+        self.bounds_ = float(prices.min()) / 2, float(prices.max()) * 2
         filled = self._filled(sales)
         variables = Variables(filled, centre_of(filled, None))
         formula = in_form(

@@ -141,7 +141,7 @@ def _second_layer(
     rows, prices = network.Scaler.fit(values)(values), np.log(homes["today"].to_numpy())
     if method == "pca":
         centred = rows - rows.mean(axis=0)
-        scores = centred @ np.linalg.svd(centred, full_matrices=False)[2][:2].T
+        scores: Floats = centred @ np.linalg.svd(centred, full_matrices=False)[2][:2].T
     else:
         targets, everyone = (prices - prices.mean()) / (prices.std() or 1), np.arange(len(rows))
         passes = int(np.clip(50_000 // len(rows), 5, 100))

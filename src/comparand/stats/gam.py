@@ -92,9 +92,8 @@ def fit_gam(
         )
 
     def gcv(found: _Trial) -> float:
-        return float(
-            count * found.rss / max(count - found.freedom.sum() - found.group_freedom, 1e-3) ** 2
-        )
+        spare = count - float(found.freedom.sum()) - found.group_freedom
+        return float(count * found.rss / max(spare, 1e-3) ** 2)
 
     def loss(logs: Floats) -> float:
         found = trial(logs)
