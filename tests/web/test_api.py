@@ -124,3 +124,10 @@ def test_one_browser_never_sees_anothers_file(app, client, market):
     assert other.get("/app/state").json()["reading"] is None
     assert other.get("/app/files/values.csv").status_code == 409
     assert client.get("/app/files/your file").status_code == 404
+
+
+@pytest.mark.parametrize("path", ["/api/value", "/api/explain"])
+def test_a_notice_speaks_of_the_requests_own_fields(client, rows, path):
+    home = {name: cell for name, cell in rows[0].items() if name != "area"}
+    notices = client.post(path, json={"homes": [home]}).json()["notices"]
+    assert notices[0].startswith("homes lacks area")

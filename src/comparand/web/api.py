@@ -70,6 +70,12 @@ class Values(BaseModel):
     notices: list[str]
 
 
+def in_request_terms(message: str) -> str:
+    """With the request's own field names in place of the command line's."""
+    message = message.replace("the data frame", "homes").replace("--as-of-column", "as_of_column")
+    return message.replace("--as-of", "as_of")
+
+
 def _column(cells: list[str | bool | int | float | None]) -> pl.Series:
     if all(
         cell is None or (type(cell) in (int, float) and abs(float(str(cell))) < 2**53)
@@ -138,11 +144,13 @@ def router(
     def value(body: Valuing, request: Request) -> JSONResponse:
         """A value and a range for each home. A number may be text, which is read as in a file."""
         values = model_for(request).value(body.table(), **body.terms())
-        return JSONResponse({"values": plain(values.table), "notices": values.notices})
+        notices = [in_request_terms(notice) for notice in values.notices]
+        return JSONResponse({"values": plain(values.table), "notices": notices})
 
     @routes.post("/explain")
     def explain(body: Explaining, request: Request) -> JSONResponse:
         """One home's comparables grid."""
-        return JSONResponse(model_for(request).explain(body.table(), **body.terms()).to_dict())
+        grid = model_for(request).explain(body.table(), **body.terms())
+        return JSONResponse(grid.to_dict() | {"notices": list(map(in_request_terms, grid.notices))})
 
     return routes

@@ -63,10 +63,7 @@ def create_app(model: Model | None = None, token: str | None = None) -> FastAPI:
 
     @app.exception_handler(ComparandError)
     def refused(_: Request, error: ComparandError) -> Response:
-        detail = (
-            str(error).replace("the data frame", "homes").replace("--as-of-column", "as_of_column")
-        )
-        return JSONResponse({"detail": detail.replace("--as-of", "as_of")}, 400)
+        return JSONResponse({"detail": api.in_request_terms(str(error))}, 400)
 
     @app.exception_handler(RequestValidationError)
     def malformed(_: Request, error: RequestValidationError) -> Response:
