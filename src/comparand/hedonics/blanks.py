@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from comparand.reading.labels import label_keys
+from comparand.reading.labels import is_among
 from comparand.text import listing
 
 FEWEST_ROWS = 3
@@ -28,9 +28,7 @@ class Exemption:
     def covers(self, labels: pl.Series) -> pl.Series:
         if not self.levels:
             return labels.is_null()
-        seen = labels.drop_nulls().unique()
-        named = seen.filter(label_keys(seen).is_in(label_keys(pl.Series(self.levels)).implode()))
-        return labels.is_in(named.implode()).fill_null(False)
+        return is_among(labels, self.levels).fill_null(False)
 
 
 def exemptions(table: pl.DataFrame, names: Iterable[str]) -> dict[str, Exemption]:

@@ -13,7 +13,7 @@ from comparand.errors import ComparandError, suggestion
 from comparand.hedonics.variables import Variables
 from comparand.reading import numbers
 from comparand.reading.headers import key
-from comparand.reading.labels import label_keys
+from comparand.reading.labels import is_among
 from comparand.results import figure
 from comparand.text import listing
 
@@ -49,13 +49,8 @@ class Wish:
         """A home for which it is not known does not meet it."""
         if not isinstance(self.target, tuple):
             return np.asarray(_SIGNS[self.sign](values, self.target).fill_null(False))
-        labels = values.drop_nulls().unique()
-        named = label_keys(labels).is_in(label_keys(pl.Series(self.target)).implode())
-        return (
-            values.is_in(labels.filter(named if self.sign == "=" else ~named).implode())
-            .fill_null(False)
-            .to_numpy()
-        )
+        named = is_among(values, self.target)
+        return (named if self.sign == "=" else ~named).fill_null(False).to_numpy()
 
     def eased(self, values: pl.Series) -> str:
         """The least change that one of `values` would satisfy."""

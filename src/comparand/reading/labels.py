@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -29,6 +30,13 @@ def label_key(label: str | None) -> str | None:
 
 def label_keys(labels: pl.Series) -> pl.Series:
     return pl.Series(labels.name, list(map(label_key, labels.to_list())), pl.String)
+
+
+def is_among(labels: pl.Series, wanted: Sequence[str]) -> pl.Series:
+    """Whether each label is one of those wanted, in any spelling. Null for a blank."""
+    seen = labels.drop_nulls().unique()
+    named = seen.filter(label_keys(seen).is_in(label_keys(pl.Series(wanted)).implode()))
+    return labels.is_in(named.implode())
 
 
 def unified(cells: pl.Series) -> pl.Series:

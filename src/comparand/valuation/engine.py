@@ -57,14 +57,11 @@ class Drafter:
         stakes = roots[np.r_[likeness.numbers, len(self.additive.curves) + likeness.categories]]
         return np.asarray(stakes / stakes.sum(), np.float32)
 
-    def points(self, homes: Encoded, parcels: Ints, variants: Ints) -> Points:
-        return self.comparables.likeness.points(
-            homes, self.additive.worth(homes, variants), parcels
-        )
-
-    def draft(self, homes: Encoded, points: Points, variants: Ints, match: Match) -> Draft:
+    def draft(
+        self, homes: Encoded, worth: Floats, points: Points, variants: Ints, match: Match
+    ) -> Draft:
+        """`worth` is the sum of each home's additive effects, in its variant."""
         additive, likeness = self.additive, self.comparables.likeness
-        worth = additive.worth(homes, variants)
         compared = len(likeness.numbers) + len(likeness.categories)
         summary = np.zeros((len(homes), signals.FIRST_ATTRIBUTE + 2 * compared), np.float32)
         signals.summarise(
@@ -130,9 +127,10 @@ class Engine:
         own: Ints | None = None,
         usable: Flags | None = None,
     ) -> Estimate:
-        points = self.drafter.points(homes, parcels, variants)
+        worth = self.drafter.additive.worth(homes, variants)
+        points = self.drafter.comparables.likeness.points(homes, worth, parcels)
         match = self.drafter.comparables.match(points, own, usable)
-        draft = self.drafter.draft(homes, points, variants, match)
+        draft = self.drafter.draft(homes, worth, points, variants, match)
         change, scales = self.correction.apply(draft.features, draft.deviations, variants)
         distances = np.exp(draft.features[:, signals.DISTANCE])
         values: Floats = draft.values + change

@@ -74,7 +74,7 @@ def fit_engine(
         )
     discounted = comparables.noise > 2 * comparables.kernel.noise(points.traits)
     drafter = Drafter(additive, comparables, residuals, levels.astype(np.float32))
-    rows, draft = _drafts(drafter, sales, points, folds, match, prices)
+    rows, draft = _drafts(drafter, sales, worth, points, folds, match, prices)
     del match
     own = slice(len(sales))
     distances = np.exp(draft.features[own, signals.DISTANCE])
@@ -98,7 +98,13 @@ def fit_engine(
 
 
 def _drafts(
-    drafter: Drafter, sales: Encoded, points: Points, folds: Ints, match: Match, prices: Floats
+    drafter: Drafter,
+    sales: Encoded,
+    worth: Floats,
+    points: Points,
+    folds: Ints,
+    match: Match,
+    prices: Floats,
 ) -> tuple[Ints, Draft]:
     """Every sale without its parcel's other sales, then each resale again with them."""
     search = drafter.comparables.search
@@ -111,12 +117,12 @@ def _drafts(
     resold, own = resold[has_others], own[has_others]
 
     def alone(part: slice) -> Draft:
-        return drafter.draft(sales[part], points[part], folds[part], match[part])
+        return drafter.draft(sales[part], worth[part], points[part], folds[part], match[part])
 
     def with_own(part: slice) -> Draft:
         rows = resold[part]
         found = drafter.comparables.match(points[rows], own[part])
-        return drafter.draft(sales[rows], points[rows], folds[rows], found)
+        return drafter.draft(sales[rows], worth[rows], points[rows], folds[rows], found)
 
     drafts = in_parallel(alone, blocks(len(sales), CHUNK))
     drafts += in_parallel(with_own, blocks(len(resold), CHUNK))

@@ -216,10 +216,10 @@ class Model(Result):
             if request.dates.count():
                 remarks.note(np.isnan(given), f"no date, so valued as of {self.last_date}")
         ahead = np.where(years >= limits.last_year, self.ranges.ahead, 1)
-        drift = additive.index_variance.at(years, np.zeros(len(years), int))
+        unsure = additive.index_variance.at(years, np.zeros(len(years), int))
         logs = self.centre + estimate.values
         shifts = request.terms.equity * self.equity_shifts(np.exp(logs), years)
-        scales = np.sqrt((ahead * estimate.scales) ** 2 + drift + remarks.variance + shifts**2)
+        scales = np.sqrt((ahead * estimate.scales) ** 2 + unsure + remarks.variance + shifts**2)
         logs, reach = logs + shifts, self.ranges.multiple(request.terms.level) * scales
         figures = {
             "value": rounded(np.exp(logs)),
