@@ -6,6 +6,7 @@ import pytest
 from markets import coverage, error, simulate, unsold
 
 import comparand as cp
+from comparand.evidence.equity_trade import EquityTrade
 from comparand.stats.ratios import statistics
 
 HIDDEN = 0.18
@@ -63,3 +64,9 @@ def test_the_backtest_tells_real_bias_from_noise():
     assert hidden.table["mean_error"][-1] > hidden.table["mean_error"][0]
     plain = cp.backtest(with_resales(simulate(2000, years=1)), origins=0).equity
     assert plain.table["prb"][0] == pytest.approx(plain.baseline, abs=0.01)
+
+
+def test_the_trade_says_when_equity_cannot_remove_the_bias():
+    homes = hiding(2000, 0, 1000)
+    squeezed = homes.select("price", accurate=pl.col("price").pow(0.7) * 40, shift=0.0)
+    assert "even --equity 1 does not remove it all" in EquityTrade.of(squeezed, 0.05).summary()[-1]

@@ -79,12 +79,12 @@ class EquityTrade:
             "PRB": "{:+.3f}",
         }
         source = "going by the resales" if self.is_measured else "assumed"
-        verdict = (
-            f"The rest is real; --equity {self.real_share:g} removes "
-            + ("it." if self.table["prb"][-1] >= self.baseline else "most of it.")
-            if self.real_share
-            else "These values lean no more than that."
-        )
+        if not self.real_share:
+            verdict = "These values lean no more than that."
+        elif self.table["prb"][-1] >= self.baseline:
+            verdict = f"The rest is real; --equity {self.real_share:g} removes it."
+        else:
+            verdict = "The rest is real, and even --equity 1 does not remove it all."
         return [
             Table(
                 "Fairness to cheap homes (outliers trimmed), and its cost",
