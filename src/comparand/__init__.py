@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from comparand.reporting import report as report
     from comparand.sales import Sales as Sales
     from comparand.valuation.fitting import fit as fit
+    from comparand.valuation.loading import load as load
     from comparand.valuation.model import Model as Model
-    from comparand.valuation.model import load as load
     from comparand.web.server import serve as serve
 
 # Imported on first use, so that `comparand --help` loads no numerical library.
@@ -58,7 +58,7 @@ _HOMES = {
     "Sales": "sales",
     "fit": "valuation.fitting",
     "Model": "valuation.model",
-    "load": "valuation.model",
+    "load": "valuation.loading",
 }
 # A star import must not fail for want of an extra.
 __all__ = sorted(set(_HOMES) - {"batch", "serve"})

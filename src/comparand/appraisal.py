@@ -22,9 +22,9 @@ from comparand.reporting import Report, Section
 from comparand.results import Block, Result
 from comparand.sales import Homes, Sales
 from comparand.valuation.fitting import fit
-from comparand.valuation.grid import Grid
 from comparand.valuation.model import Model
-from comparand.valuation.values import Values
+from comparand.valuation.outputs.grid import Grid
+from comparand.valuation.outputs.values import Values
 from comparand.writing import PathLike, check_target, whole_file, write_csv
 
 FILES = {

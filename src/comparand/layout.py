@@ -1,50 +1,52 @@
 """How a sales file was read. A model stores this, and reads every homes file the same way."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
+
+from comparand.schema import Stored
 
 Kind = Literal["number", "text", "date", "id"]
 
 
 @dataclass(frozen=True)
 class Column:
-    name: str
-    kind: Kind
-    header: str
+    name: Annotated[str, Stored("name")]
+    kind: Annotated[Kind, Stored("kind")]
+    header: Annotated[str, Stored("header")]
     """The column of the file. It differs from `name` for one part of a compound field."""
-    part: str | None = None
-    decimal: str = "."
-    unit: str | None = None
-    day_first: bool | None = None
-    scores: dict[str, float] | None = None
+    part: Annotated[str | None, Stored("part")] = None
+    decimal: Annotated[str, Stored("decimal")] = "."
+    unit: Annotated[str | None, Stored("unit")] = None
+    day_first: Annotated[bool | None, Stored("day_first")] = None
+    scores: Annotated[dict[str, float] | None, Stored("scores")] = None
 
 
 @dataclass(frozen=True)
 class Roles:
     """The header that plays each part, or None."""
 
-    price: str | None = None
-    unit_price: str | None = None
-    area: str | None = None
-    date: str | None = None
-    year: str | None = None
-    month: str | None = None
-    day: str | None = None
-    latitude: str | None = None
-    longitude: str | None = None
-    id: str | None = None
+    price: Annotated[str | None, Stored("price")] = None
+    unit_price: Annotated[str | None, Stored("unit_price")] = None
+    area: Annotated[str | None, Stored("area")] = None
+    date: Annotated[str | None, Stored("date")] = None
+    year: Annotated[str | None, Stored("year")] = None
+    month: Annotated[str | None, Stored("month")] = None
+    day: Annotated[str | None, Stored("day")] = None
+    latitude: Annotated[str | None, Stored("latitude")] = None
+    longitude: Annotated[str | None, Stored("longitude")] = None
+    id: Annotated[str | None, Stored("id")] = None
 
 
 @dataclass(frozen=True)
 class Layout:
-    roles: Roles
-    columns: tuple[Column, ...]
+    roles: Annotated[Roles, Stored("roles")]
+    columns: Annotated[tuple[Column, ...], Stored("columns")]
     """Those of the roles and the features, and no others."""
-    features: tuple[str, ...]
-    ids_name_homes: bool
+    features: Annotated[tuple[str, ...], Stored("features")]
+    ids_name_homes: Annotated[bool, Stored("ids_name_homes")]
     """Whether two rows with one id are one home. Not so for a row number."""
-    ids_are_private: bool
+    ids_are_private: Annotated[bool, Stored("ids_are_private")]
     """Whether the ids are addresses or names, which a model must not hold."""
-    crs: str | None = None
-    distance_bands: tuple[float, ...] | None = None
+    crs: Annotated[str | None, Stored("crs")] = None
+    distance_bands: Annotated[tuple[float, ...] | None, Stored("distance_bands")] = None
     """Set only under the Guangzhou scores: the centre, then two limits in km, if there are any."""

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from comparand.valuation.kriging import NEIGHBOURS, SIZE, krige
+from comparand.valuation.comparables.kriging import NEIGHBOURS, SIZE, krige
 
-FREEDOM = 4.0
+DEGREES_OF_FREEDOM = 4.0
 CHANNELS, TERMS = 8, 4
 
 
@@ -28,7 +28,9 @@ def dense(points, noise, caps, rates, amplitudes, slopes):
 def loss(points, residuals, *parameters):
     weights, variance = dense(points, *parameters)
     miss = residuals[-1] - weights @ residuals[:-1]
-    return np.log(variance) / 2 + (FREEDOM + 1) / 2 * np.log1p(miss**2 / (FREEDOM * variance))
+    return np.log(variance) / 2 + (DEGREES_OF_FREEDOM + 1) / 2 * np.log1p(
+        miss**2 / (DEGREES_OF_FREEDOM * variance)
+    )
 
 
 def case(count, seed):
@@ -54,7 +56,7 @@ def compiled(points, residuals, parameters):
     weights, variance = np.empty((1, NEIGHBOURS), np.float32), np.empty(1, np.float32)
     gradient, by_noise = np.zeros((TERMS + 2, CHANNELS)), np.empty((1, SIZE), np.float32)
     home = points[-1:], noise[-1:], neighbours
-    outputs = weights, variance, residuals[-1:], FREEDOM, gradient, by_noise
+    outputs = weights, variance, residuals[-1:], DEGREES_OF_FREEDOM, gradient, by_noise
     krige(points, noise, residuals, *home, *kernel, *outputs)
     return weights[0], variance[0], gradient, by_noise[0]
 

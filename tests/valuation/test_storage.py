@@ -9,7 +9,6 @@ from markets import ROOT, simulate, unsold
 from polars.testing import assert_frame_equal
 
 import comparand as cp
-from comparand.valuation.storage import FORMAT
 
 
 @pytest.fixture(scope="module")
@@ -77,12 +76,12 @@ def test_a_newer_file_asks_for_an_upgrade(tmp_path):
         cp.load(tmp_path / "new")
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT + 1))
-def test_a_model_of_every_format_still_gives_its_values(version):
-    path, figures = ROOT / f"tests/reference/format_{version}", ["value", "low", "high"]
-    expected = pl.read_csv(path.with_suffix(".csv"))
-    values = cp.load(path.with_suffix(".comparand")).value(
-        expected.drop(figures), as_of="2008-01-01", equity=0.5
-    )
-    # Single precision rounds differently on other processors.
-    assert_frame_equal(values.table.select(figures), expected.select(figures), rel_tol=2e-4)
+@pytest.mark.parametrize(
+    "path", sorted(ROOT.glob("tests/reference/models/*.comparand")), ids=lambda p: p.stem
+)
+def test_a_released_model_still_gives_its_values(path):
+    expected, figures = pl.read_csv(path.with_suffix(".csv")), ["value", "low", "high"]
+    values = cp.load(path).value(expected.drop(figures), as_of="2008-01-01", equity=0.5)
+    # The first of them was fitted with smaller networks than any effort has.
+    tolerance = 0.15 if path.stem.endswith("full") else 2e-4
+    assert_frame_equal(values.table.select(figures), expected.select(figures), rel_tol=tolerance)

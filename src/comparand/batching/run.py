@@ -24,7 +24,7 @@ from comparand.reading.headers import require
 from comparand.reading.partitions import Partition, partition
 from comparand.results import Block, Result
 from comparand.text import count
-from comparand.valuation.model import load
+from comparand.valuation.loading import load
 from comparand.writing import PathLike, check_target, whole_file
 
 PART = re.compile(r"part-(?P<source>[0-9a-f]{12})-\d{6}-[0-9a-f]{12}\.parquet")

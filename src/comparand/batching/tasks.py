@@ -19,7 +19,8 @@ from comparand.reading.labels import as_text, label_keys
 from comparand.reading.partitions import Partition
 from comparand.sales import Homes, Sales
 from comparand.valuation.fitting import fit
-from comparand.valuation.model import Model, load
+from comparand.valuation.loading import load
+from comparand.valuation.model import Model
 from comparand.writing import whole_file
 
 SCHEMA = (

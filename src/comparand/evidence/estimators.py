@@ -22,8 +22,8 @@ from comparand.reading.files import read_raw
 from comparand.reading.places import centre_of
 from comparand.sales import Homes, Sales
 from comparand.stats.neighbours import NeighbourTree
-from comparand.valuation.encoding import encode_sales
 from comparand.valuation.fitting import fit
+from comparand.valuation.inputs.encoding import encode_sales
 
 TARGET = "target price"
 

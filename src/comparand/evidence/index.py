@@ -18,9 +18,9 @@ from comparand.results import Block, Result, Table, plain
 from comparand.sales import DAYS_PER_YEAR, Sales
 from comparand.stats.trend import Level
 from comparand.text import count, listing
-from comparand.valuation.additive_fit import fit_level
-from comparand.valuation.encoding import encode_sales
-from comparand.valuation.identity import Roll
+from comparand.valuation.additive.fitting import fit_level
+from comparand.valuation.inputs.encoding import years_of
+from comparand.valuation.inputs.parcels import parcels_of
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -179,8 +179,7 @@ def _level(sales: Sales, method: Method) -> tuple[Level, int]:
         )
     if method == "hedonic":
         return fit_level(sales)[0], len(sales)
-    (encoder, encoded), prices = encode_sales(sales), sales.numbers("price")
-    pairs = resales(Roll.of(sales, encoder, encoded.codes).parcels, encoded.years, prices)
+    pairs = resales(parcels_of(sales), years_of(sales), sales.numbers("price"))
     if len(pairs) < FEWEST_PAIRS:
         raise ComparandError(
             f"{sales.source} has {count(len(pairs), 'resale')}, and a repeat-sales index needs {FEWEST_PAIRS}. "

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from comparand.arrays import Floats, Ints
-from comparand.stats.hats import hats
 from comparand.stats.least_squares import CrossProducts, robust_weights
+from comparand.stats.linear_spline import basis
 from comparand.stats.trend import Level, months_of
 
 SHORTEST_HOLD = 0.5
@@ -28,7 +28,7 @@ def repeat_sales_level(pairs: pl.DataFrame) -> tuple[Level, float]:
     """Case and Shiller's weighted index, and the noise in one price."""
     bought, sold, change = (pairs[name].to_numpy() for name in ("bought", "sold", "change"))
     times = months_of(np.r_[bought, sold])
-    design, weights = hats(times, sold) - hats(times, bought), np.ones(len(change)) / 0.15**2
+    design, weights = basis(times, sold) - basis(times, bought), np.ones(len(change)) / 0.15**2
     for _ in range(2):
         residuals = change - design @ CrossProducts.of(design, change, weights).solve(
             np.eye(len(times)) * 25
@@ -47,4 +47,4 @@ def level_against_values(years: Floats, values: Floats, prices: Floats) -> Level
     times, gaps = months_of(years), np.log(prices / values)
     gaps -= np.median(gaps)
     weights, noise = robust_weights(gaps)
-    return Level.fit(times, CrossProducts.of(hats(times, years), gaps, weights / noise**2))
+    return Level.fit(times, CrossProducts.of(basis(times, years), gaps, weights / noise**2))

@@ -7,8 +7,7 @@ import numpy as np
 from comparand.arrays import Flags, Ints
 from comparand.errors import ComparandError
 from comparand.sales import Sales
-from comparand.valuation.encoding import encode_sales
-from comparand.valuation.identity import Roll
+from comparand.valuation.inputs.parcels import parcels_of
 
 FEWEST_SALES = 40
 FEWEST_TO_LEARN = 25
@@ -51,8 +50,7 @@ def rolling(sales: Sales, origins: int) -> list[Split]:
 
 def grouped(sales: Sales, folds: int, seed: int) -> list[Split]:
     """Random folds that keep each parcel, and each set of identical rows, together."""
-    encoder, encoded = encode_sales(sales)
-    parcels = Roll.of(sales, encoder, encoded.codes).parcels
+    parcels = parcels_of(sales)
     assigned = (np.random.default_rng(seed).permutation(parcels.max() + 1) % folds)[parcels]
     places = sales.facts["row"].to_numpy() - 1
     return [Split(places[assigned != fold], assigned == fold) for fold in range(folds)]

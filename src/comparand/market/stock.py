@@ -19,8 +19,8 @@ from comparand.stats.design import Block, Design
 from comparand.stats.kmeans import kmeans
 from comparand.stats.ols import within_products
 from comparand.text import listing
-from comparand.valuation.additive_fit import fit_level
-from comparand.valuation.encoding import years_of
+from comparand.valuation.additive.fitting import fit_level
+from comparand.valuation.inputs.encoding import years_of
 
 PLACE = ["landmark", "building"]
 GROWTH_YEARS = 5

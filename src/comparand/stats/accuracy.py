@@ -1,25 +1,27 @@
 """One set of accuracy measures, for every study."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from comparand.arrays import Floats
+from comparand.schema import Stored
 
 
 @dataclass(frozen=True)
 class Accuracy:
     """All but `n` are percentages."""
 
-    n: int
-    mdape: float
+    n: Annotated[int, Stored("n")]
+    mdape: Annotated[float, Stored("mdape")]
     """The median absolute error, as a share of the price."""
-    ppe5: float
-    ppe10: float
-    ppe20: float
-    bias: float
+    ppe5: Annotated[float, Stored("ppe5")]
+    ppe10: Annotated[float, Stored("ppe10")]
+    ppe20: Annotated[float, Stored("ppe20")]
+    bias: Annotated[float, Stored("bias")]
     """The median of value over price, less one."""
-    coverage: float
+    coverage: Annotated[float, Stored("coverage")]
 
     @classmethod
     def of(cls, values: Floats, prices: Floats, low: Floats, high: Floats) -> "Accuracy":

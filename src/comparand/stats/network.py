@@ -6,14 +6,17 @@ predictions. Its activation is smooth for the same reason.
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Annotated
 
 import numpy as np
 
 from comparand.arrays import Floats, Ints
 from comparand.compute import compiled
+from comparand.schema import Stored
 
+# All four by trial, on the training sales of the benchmark markets.
 SOFT_LIMIT = 3.0
-PACE = 0.008
+LEARNING_RATE = 0.008
 HUBER = 0.5
 DECAY = 2.5e6
 """Weight decay over a whole run is this, times the mean step, over the number of rows."""
@@ -23,10 +26,10 @@ DECAY = 2.5e6
 class Scaler:
     """Standard scores that level off, and never leave the range seen in training."""
 
-    low: Floats
-    high: Floats
-    mean: Floats
-    deviation: Floats
+    low: Annotated[Floats, Stored("low", "feature")]
+    high: Annotated[Floats, Stored("high", "feature")]
+    mean: Annotated[Floats, Stored("mean", "feature")]
+    deviation: Annotated[Floats, Stored("deviation", "feature")]
 
     @classmethod
     def fit(cls, rows: Floats) -> "Scaler":
@@ -43,8 +46,10 @@ class Scaler:
 
 @dataclass(frozen=True)
 class Network:
-    weights: tuple[Floats, ...]
-    biases: tuple[Floats, ...]
+    """Layer k + 1 is f(layer k @ weights[k] + biases[k]); the last has one unit and no f."""
+
+    weights: Annotated[tuple[Floats, ...], Stored("weights")]
+    biases: Annotated[tuple[Floats, ...], Stored("biases")]
 
     def predict(self, rows: Floats) -> Floats:
         # Not BLAS, whose rounding depends on how many rows come together.
@@ -70,8 +75,8 @@ class Network:
             layers.append(_activate(total, root))
             slopes.append((1 + total / root) / 2)
         output = layers[-1] @ self.weights[-1] + self.biases[-1]
-        misses = output - (targets / gains)[:, None]
-        pull = np.clip(misses / HUBER, -1, 1) * (gains / len(rows))[:, None]
+        residuals = output - (targets / gains)[:, None]
+        pull = np.clip(residuals / HUBER, -1, 1) * (gains / len(rows))[:, None]
         for depth in reversed(range(len(self.weights))):
             np.matmul(layers[depth].T, pull, out=into.weights[depth])
             pull.sum(axis=0, out=into.biases[depth])
@@ -101,7 +106,7 @@ def _affine(rows: Floats, weight: Floats, bias: Floats, out: Floats) -> None:
 
 
 def _activate(total: Floats, root: Floats) -> Floats:
-    """A ramp with a rounded corner, through the origin."""
+    """f(x) = (x + sqrt(x² + 1) - 1) / 2: a ramp with a rounded corner, through the origin."""
     return (total + root - 1) / 2
 
 
@@ -139,10 +144,10 @@ def train(
         for part in random.permutation(chosen)[: per_epoch * batch].reshape(per_epoch, batch):
             step += 1
             network.gradient(rows[part], targets[part], gains[part], slopes)
-            pace = PACE * min(20 * step / steps, 1 - (step - 1) / steps)
+            rate = LEARNING_RATE * min(20 * step / steps, 1 - (step - 1) / steps)
             mean += 0.1 * (gradient - mean)
             square += 0.01 * (gradient * gradient - square)
-            values *= float(np.exp(-pace * decay / len(chosen) / steps))
-            unbiased = pace * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
+            values *= float(np.exp(-rate * decay / len(chosen) / steps))
+            unbiased = rate * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
             values -= unbiased * mean / (np.sqrt(square) + 1e-6)
     return network

@@ -1,11 +1,13 @@
 """Boosted trees as plain arrays, scored by one compiled loop."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from comparand.arrays import Floats, Ints
 from comparand.compute import compiled
+from comparand.schema import Stored
 
 BLOCK = 128
 
@@ -14,14 +16,12 @@ BLOCK = 128
 class Trees:
     """Complete binary trees in heap order: node i has children 2i and 2i + 1, and the root is 1."""
 
-    features: Ints
-    thresholds: Floats
-    leaves: Floats
+    features: Annotated[Ints, Stored("features", "tree, node")]
+    thresholds: Annotated[Floats, Stored("thresholds", "tree, node")]
+    leaves: Annotated[Floats, Stored("leaves", "tree, node")]
 
     def __post_init__(self) -> None:
-        width = self.leaves.shape[1]
-        alike = self.features.shape == self.thresholds.shape == self.leaves.shape
-        if not alike or width.bit_count() != 1 or self.features.dtype != np.uint16:
+        if self.leaves.shape[1].bit_count() != 1 or self.features.dtype != np.uint16:
             raise ValueError("the trees' arrays do not fit together")
 
     @classmethod

@@ -1,5 +1,6 @@
 """From sales to a model."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,15 @@ from comparand.reading import Source, dates, read_sales
 from comparand.sales import Sales
 from comparand.stats.accuracy import Accuracy
 from comparand.text import count
-from comparand.valuation.correction_fit import EFFORTS
-from comparand.valuation.encoding import encode_sales
-from comparand.valuation.engine_fit import fit_engine
-from comparand.valuation.equity import Equity
+from comparand.valuation.effort import BUDGETS
+from comparand.valuation.engine_fitting import fit_engine
 from comparand.valuation.folds import ALL_FOLDS, FOLDS
-from comparand.valuation.identity import Roll
+from comparand.valuation.inputs.encoding import encode_sales
+from comparand.valuation.inputs.parcels import ParcelIndex
+from comparand.valuation.inputs.training_set import TrainingSet
 from comparand.valuation.model import Model, rounded
-from comparand.valuation.notes import Limits
+from comparand.valuation.outputs.equity import Equity
+from comparand.valuation.outputs.notes import Limits
 
 FEWEST_SALES = 20
 
@@ -47,9 +49,8 @@ def fit(
         sales = sales.from_rows(known)
         scope = f" up to {last}"
     _require(len(sales), "usable sale", sales.source + scope)
-    # The work is spread by threads of our own, which BLAS's would only crowd.
-    with threadpool_limits(1, "blas"):
-        return _fit(sales, effort, seed)
+    model = fit_training_set(TrainingSet.of(sales, effort, seed), sales.source)
+    return replace(model, inputs=sales.paths)
 
 
 def _require(found: int, noun: str, source: str) -> None:
@@ -60,55 +61,52 @@ def _require(found: int, noun: str, source: str) -> None:
         )
 
 
-def _fit(sales: Sales, effort: str, seed: int) -> Model:
+def fit_training_set(training_set: TrainingSet, source: str) -> Model:
+    sales, seed = training_set.homes, training_set.seed
     encoder, encoded = encode_sales(sales)
-    years = encoded.years
-    roll = Roll.of(sales, encoder, encoded.codes)
-    parcels = int(roll.parcels.max()) + 1
-    _require(parcels, "distinct home", sales.source)
+    index = ParcelIndex.of(sales, sales.facts["id_key"], encoder, encoded.codes)
+    parcels = int(index.parcels.max()) + 1
+    _require(parcels, "distinct home", source)
     parcel_folds = (np.random.default_rng(seed).permutation(parcels) % FOLDS).astype(np.int8)
-    folds = parcel_folds[roll.parcels].astype(np.int32)
-    prices = sales.numbers("price")
+    folds = parcel_folds[index.parcels].astype(np.int32)
+    encoded = replace(encoded, parcels=index.parcels, folds=folds)
+    years, prices = encoded.years, sales.numbers("price")
     # Rounded, so that one price cannot shift every target and so change every tree.
     centre = round(float(np.median(np.log(prices))), 1)
-    fitted = fit_engine(
-        encoded, np.log(prices) - centre, roll.parcels, folds, encoder, EFFORTS[effort], seed
-    )
+    # The work is spread by threads of our own, which BLAS's would only crowd.
+    with threadpool_limits(1, "blas"):
+        fitted = fit_engine(
+            encoded, np.log(prices) - centre, encoder, BUDGETS[training_set.effort], seed
+        )
 
-    values, reach = centre + fitted.values, fitted.ranges.multiple(0.9) * fitted.scales
-    accuracy = Accuracy.of(np.exp(values), prices, np.exp(values - reach), np.exp(values + reach))
-    spacing = fitted.distances[encoded.placed]
-    residuals = fitted.engine.drafter.residuals[ALL_FOLDS]
-    level = fitted.engine.drafter.additive.index.at(years, np.full(len(years), ALL_FOLDS))
-    equity = Equity.fit(values - level, np.log(prices) - level)
+    logs, reach = centre + fitted.log_values, fitted.intervals.multiple(0.9) * fitted.scales
+    accuracy = Accuracy.of(np.exp(logs), prices, np.exp(logs - reach), np.exp(logs + reach))
+    kriging = fitted.engine.kriging
+    price_level = kriging.additive.index.at(years, np.full(len(years), ALL_FOLDS))
+    equity = Equity.fit(logs - price_level, np.log(prices) - price_level)
+    low, high = np.quantile(kriging.residuals[ALL_FOLDS], [0.1, 0.9])
     limits = Limits(
         first_year=float(years.min()),
         last_year=float(years.max()),
         has_dates=sales.has("date"),
-        far_km=max(2 * float(np.quantile(spacing, 0.99)), 2.0),
+        far_km=max(2 * float(np.quantile(fitted.distances[encoded.placed], 0.99)), 2.0),
         unplaced_share=float(np.mean(encoded.position_error > 0)),
-        place_variance=float(np.diff(np.quantile(residuals, [0.1, 0.9]))[0] / 2.56) ** 2,
+        # A normal distribution's first and last deciles lie 2.56 deviations apart.
+        place_variance=float((high - low) / 2.56) ** 2,
     )
-    shows_ids = sales.layout.ids_name_homes and not sales.layout.ids_are_private
-    facts = sales.facts.drop("refusal").with_columns(
-        id=pl.when(shows_ids).then("id"),
-        year=years,
-        held_out_value=rounded(np.exp(values)),
-        unusual=fitted.unusual,
+    held_out = pl.DataFrame(
+        {"year": years, "held_out_value": rounded(np.exp(logs)), "unusual": fitted.unusual}
     )
-    attributes = pl.DataFrame([sales.table[name] for name in encoder.names])
     return Model(
-        sales.layout,
+        training_set,
         encoder,
-        fitted.engine,
-        fitted.ranges,
-        equity,
-        roll,
-        limits,
-        centre,
+        index,
         parcel_folds,
-        facts,
-        attributes,
+        fitted.engine,
+        centre,
+        fitted.intervals,
+        equity,
+        limits,
+        held_out,
         accuracy,
-        sales.paths,
     )

@@ -1,9 +1,10 @@
-"""The fitted valuation model: valuing homes, explaining a value, saving and loading."""
+"""The fitted valuation model: valuing homes, explaining a value and saving."""
 
 import datetime
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 import polars as pl
@@ -16,20 +17,22 @@ from comparand.layout import Layout
 from comparand.reading import Source
 from comparand.results import Block, Result, Table, figure, plain
 from comparand.sales import DAYS_PER_YEAR, Homes
+from comparand.schema import Stored
 from comparand.stats.accuracy import Accuracy
 from comparand.text import count
-from comparand.valuation import storage
-from comparand.valuation.comparables import Match
-from comparand.valuation.encoding import Encoded, Encoder
+from comparand.valuation.comparables.weights import Match
 from comparand.valuation.engine import Engine
-from comparand.valuation.equity import Equity
 from comparand.valuation.folds import ALL_FOLDS
-from comparand.valuation.grid import CORRECTION, DATE, EQUITY, Grid
-from comparand.valuation.identity import Roll
-from comparand.valuation.notes import LEANED_ON, Limits, remark
-from comparand.valuation.ranges import Ranges
-from comparand.valuation.request import Request, make_request
-from comparand.valuation.values import Values
+from comparand.valuation.inputs.encoding import Encoded, Encoder
+from comparand.valuation.inputs.parcels import ParcelIndex
+from comparand.valuation.inputs.request import Request, make_request
+from comparand.valuation.inputs.training_set import TrainingSet
+from comparand.valuation.outputs.equity import Equity
+from comparand.valuation.outputs.grid import CORRECTION, DATE, EQUITY, Grid
+from comparand.valuation.outputs.intervals import Intervals
+from comparand.valuation.outputs.notes import LEANED_ON, Limits, remark
+from comparand.valuation.outputs.values import Values
+from comparand.valuation.storage import archive
 from comparand.writing import PathLike, whole_file
 
 if TYPE_CHECKING:
@@ -43,8 +46,6 @@ RETROSPECTIVE = "retrospective: uses later sales too"
 class _Valued:
     table: pl.DataFrame
     encoded: Encoded
-    parcels: Ints
-    variants: Ints
     match: Match
     shifts: Floats
     """What equity added to each log value."""
@@ -54,22 +55,33 @@ class _Valued:
 class Model(Result):
     title = "The model"
 
-    layout: Layout
-    encoder: Encoder
-    engine: Engine
-    ranges: Ranges
-    equity: Equity
-    roll: Roll
-    limits: Limits
-    centre: float
+    training_set: Annotated[TrainingSet, Stored("training_set")]
+    encoder: Annotated[Encoder, Stored("encoder")]
+    parcel_index: Annotated[ParcelIndex, Stored("parcel_index")]
+    parcel_folds: Annotated[Ints, Stored("parcel_folds", "parcel")]
+    engine: Annotated[Engine, Stored("engine")]
+    centre: Annotated[float, Stored("centre")]
     """The sales' median log price."""
-    parcel_folds: Ints
-    facts: pl.DataFrame
-    """The sales, which are the comparables, with `held_out_value` and whether each is `unusual`."""
-    attributes: pl.DataFrame
-    accuracy: Accuracy
-    """On sales valued by the fold that never saw them."""
-    inputs: tuple[Path, ...] = field(default=(), metadata={"stored": False})
+    intervals: Annotated[Intervals, Stored("intervals")]
+    equity: Annotated[Equity, Stored("equity")]
+    limits: Annotated[Limits, Stored("limits")]
+    held_out: Annotated[pl.DataFrame, Stored("held_out")]
+    """Each sale's `year`, its `held_out_value` and whether its price is `unusual`."""
+    accuracy: Annotated[Accuracy, Stored("accuracy")]
+    """Of those values."""
+    inputs: tuple[Path, ...] = ()
+
+    @property
+    def layout(self) -> Layout:
+        return self.training_set.layout
+
+    @property
+    def attributes(self) -> pl.DataFrame:
+        return self.training_set.attributes
+
+    @cached_property
+    def facts(self) -> pl.DataFrame:
+        return self.training_set.facts.drop("id_key").hstack(self.held_out)
 
     def value(self, homes: Source | Homes, **options: Any) -> Values:
         """A value and a range for every row. `options` are those of `Terms` and `Reading`."""
@@ -102,7 +114,7 @@ class Model(Result):
         weights, neighbours = weights[neighbours >= 0], neighbours[neighbours >= 0]
         sales = self.facts[neighbours].select(
             "row", "id", "price", "date", "area", "latitude", "longitude",
-            own=self.roll.parcels[neighbours] == valued.parcels[0],
+            own=self.parcel_index.parcels[neighbours] == valued.encoded.parcels[0],
         )  # fmt: skip
         origin = (home["latitude"] or np.nan, home["longitude"] or np.nan)
         distances = geo.distance_km(
@@ -127,7 +139,7 @@ class Model(Result):
     def save(self, path: PathLike) -> None:
         """Write the model file. It holds the sales, which are the comparables."""
         with whole_file(path, self.inputs) as scratch:
-            storage.save(self, scratch)
+            archive.save(self, scratch)
 
     @property
     def last_date(self) -> datetime.date | None:
@@ -141,17 +153,17 @@ class Model(Result):
 
     def equity_shifts(self, values: Floats, years: Floats) -> Floats:
         """What `equity=1` adds to the log of each value. Years count from 1970."""
-        when, variants = (
+        when, folds = (
             np.nan_to_num(years, nan=self.limits.last_year),
             np.full(len(years), ALL_FOLDS),
         )
         return self.equity.shifts(
-            np.log(values) - self.engine.drafter.additive.index.at(when, variants)
+            np.log(values) - self.engine.kriging.additive.index.at(when, folds)
         )
 
     def drivers(self) -> pl.DataFrame:
         """How much each attribute typically moves the price between neighbouring homes."""
-        effects = np.expm1(self.engine.drafter.additive.importance)
+        effects = np.expm1(self.engine.kriging.additive.importance)
         table = pl.DataFrame({"attribute": self.encoder.names, "typical effect": effects})
         return table.sort("typical effect", descending=True, maintain_order=True)
 
@@ -190,24 +202,24 @@ class Model(Result):
         return figures
 
     def _request(self, homes: Source | Homes, options: dict[str, Any]) -> Request:
-        importance = self.engine.drafter.additive.importance
+        importance = self.engine.kriging.additive.importance
         major = [
             n for n, size in zip(self.encoder.names, importance, strict=True) if size > LEANED_ON
         ]
         return make_request(homes, options, self.layout, self.last_date, major)
 
     def _value_part(self, request: Request, part: slice) -> _Valued:
-        homes, limits, drafter = request.homes.take(part), self.limits, self.engine.drafter
+        homes, limits, kriging = request.homes.take(part), self.limits, self.engine.kriging
         given = request.dates[part].to_physical().to_numpy() / DAYS_PER_YEAR
         years = np.where(np.isnan(given) | (not limits.has_dates), limits.last_year, given)
         encoded = self.encoder.encode(homes, years)
-        parcels = self.roll.find(homes, self.encoder, encoded.codes)
-        encoded = self.engine.complete(encoded, parcels)
-        variants = np.where(parcels < 0, ALL_FOLDS, self.parcel_folds[np.maximum(parcels, 0)])
+        parcels = self.parcel_index.find(homes, self.encoder, encoded.codes)
+        folds = np.where(parcels < 0, ALL_FOLDS, self.parcel_folds[np.maximum(parcels, 0)])
+        encoded = self.engine.complete(replace(encoded, parcels=parcels, folds=folds))
         own = self._own_sales(homes, parcels) if request.terms.own_sales else None
-        estimate = self.engine.estimate(encoded, parcels, variants, own)
+        estimate = self.engine.estimate(encoded, own)
 
-        additive = drafter.additive
+        additive = kriging.additive
         remarks = remark(
             homes, encoded, estimate.distances, self.encoder, additive.covariance, limits
         )
@@ -215,27 +227,27 @@ class Model(Result):
             remarks.note((years < limits.last_year) & (not request.terms.own_dates), RETROSPECTIVE)
             if request.dates.count():
                 remarks.note(np.isnan(given), f"no date, so valued as of {self.last_date}")
-        ahead = np.where(years >= limits.last_year, self.ranges.ahead, 1)
+        ahead = np.where(years >= limits.last_year, self.intervals.ahead, 1)
         unsure = additive.index_variance.at(years, np.zeros(len(years), int))
-        logs = self.centre + estimate.values
+        logs = self.centre + estimate.log_values
         shifts = request.terms.equity * self.equity_shifts(np.exp(logs), years)
         scales = np.sqrt((ahead * estimate.scales) ** 2 + unsure + remarks.variance + shifts**2)
-        logs, reach = logs + shifts, self.ranges.multiple(request.terms.level) * scales
+        logs, reach = logs + shifts, self.intervals.multiple(request.terms.level) * scales
         figures = {
             "value": rounded(np.exp(logs)),
             "low": rounded(np.exp(logs - reach)),
             "high": rounded(np.exp(logs + reach)),
-            "fsd": np.round(100 * self.ranges.deviation(scales), 1),
-            "confidence": np.round(100 * self.ranges.chance_within(0.1, scales), 1),
+            "fsd": np.round(100 * self.intervals.deviation(scales), 1),
+            "confidence": np.round(100 * self.intervals.chance_within(0.1, scales), 1),
         }
         table = remarks.table(homes, figures, request.homes.has("id"))
-        return _Valued(table, encoded, parcels, variants, estimate.match, shifts)
+        return _Valued(table, encoded, estimate.match, shifts)
 
     def _own_sales(self, homes: Homes, parcels: Ints) -> Ints | None:
         """The parcel's sales, less the one that the row itself records."""
         if parcels.max() < 0:
             return None
-        own = self.engine.drafter.comparables.search.own_sales(parcels)
+        own = self.engine.kriging.comparables.search.own_sales(parcels)
         sales = self.facts[np.maximum(own, 0).ravel()]
         prices, days = (
             sales[f].to_physical().to_numpy().reshape(own.shape) for f in ("price", "date")
@@ -245,28 +257,26 @@ class Model(Result):
         return np.where(is_same, -1, own)
 
     def _adjustments(self, valued: _Valued, neighbours: Ints) -> dict[str, Floats]:
-        additive = self.engine.drafter.additive
-        table = self.attributes[neighbours] if self.attributes.width else self.attributes
-        sales = Homes("", (), self.layout, self.facts[neighbours], table, pl.DataFrame(), ())
-        encoded = self.encoder.encode(sales, self.facts["year"][neighbours].to_numpy())
-        encoded = self.engine.complete(encoded, self.roll.parcels[neighbours])
-        variants = np.repeat(valued.variants, len(neighbours))
-        change = additive.effects(valued.encoded, valued.variants) - additive.effects(
-            encoded, variants
+        additive = self.engine.kriging.additive
+        sales = self.training_set.homes
+        sales = replace(
+            sales,
+            facts=sales.facts[neighbours],
+            table=sales.table[neighbours] if sales.table.width else sales.table,
         )
-        now = additive.level(valued.encoded, valued.variants)
+        encoded = self.encoder.encode(sales, self.facts["year"][neighbours].to_numpy())
+        encoded = self.engine.complete(
+            replace(encoded, parcels=self.parcel_index.parcels[neighbours])
+        )
+        encoded = encoded.in_fold(valued.encoded.folds[0])
+        change = additive.effects(valued.encoded) - additive.effects(encoded)
+        now = additive.price_level(valued.encoded)
         names = [
             f"{name} (attribute)" if name in (DATE, CORRECTION, EQUITY) else name
             for name in self.encoder.names
         ]
         by_attribute = dict(zip(names, change.T.astype(float), strict=True))
-        return {DATE: now - additive.level(encoded, variants), **by_attribute}
-
-
-def load(path: PathLike) -> Model:
-    """Open a model file."""
-    file = Path(path).expanduser()
-    return replace(storage.load(Model, file), inputs=(file,))
+        return {DATE: now - additive.price_level(encoded), **by_attribute}
 
 
 def rounded(money: Floats) -> Floats:

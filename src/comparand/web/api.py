@@ -65,7 +65,7 @@ class Value(BaseModel):
     note: str | None
 
 
-class Values(BaseModel):
+class ValueResponse(BaseModel):
     values: list[Value]
     notices: list[str]
 
@@ -140,7 +140,7 @@ def router(
     async def health(request: Request) -> dict[str, str | bool]:
         return {"status": "ok", "model": has_model(request)}
 
-    @routes.post("/value", response_model=Values)
+    @routes.post("/value", response_model=ValueResponse)
     def value(body: Valuing, request: Request) -> JSONResponse:
         """A value and a range for each home. A number may be text, which is read as in a file."""
         values = model_for(request).value(body.table(), **body.terms())

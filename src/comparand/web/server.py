@@ -20,7 +20,8 @@ except ImportError:
     ) from None
 
 from comparand.reporting.page import TEMPLATES
-from comparand.valuation.model import Model, load
+from comparand.valuation.loading import load
+from comparand.valuation.model import Model
 from comparand.web import api, pages
 from comparand.web.guard import LOOPBACK, Guard
 from comparand.web.workspaces import Workspaces

@@ -16,7 +16,8 @@ from fastapi import HTTPException, Request, Response
 
 from comparand.market.stock import Stock
 from comparand.sales import Sales
-from comparand.valuation.model import Model, load
+from comparand.valuation.loading import load
+from comparand.valuation.model import Model
 
 COOKIE = "comparand_workspace"
 MOST_WORKSPACES = 16

@@ -1,0 +1,1 @@
+"""What each attribute adds to a log price, and the price level over time."""

@@ -1,0 +1,1 @@
+"""Which sales are comparable to a home, and how much each counts."""

@@ -1,0 +1,45 @@
+"""Estimating a missing area as a price is estimated: from like homes nearby whose areas are known."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import numpy as np
+
+from comparand.arrays import Floats
+from comparand.schema import Stored
+from comparand.valuation.additive.effects import Additive
+from comparand.valuation.comparables.weights import Comparables
+from comparand.valuation.folds import ALL_FOLDS
+from comparand.valuation.inputs.encoding import CLIP, Encoded
+
+
+@dataclass(frozen=True)
+class Areas:
+    column: Annotated[int, Stored("column")]
+    """The area's place among the numbers."""
+    unit: Annotated[float, Stored("unit")]
+    """The area's standard deviation, in logs."""
+    additive: Annotated[Additive, Stored("additive")]
+    comparables: Annotated[Comparables, Stored("comparables")]
+    residuals: Annotated[Floats, Stored("residuals", "sale")]
+
+    def fill(self, homes: Encoded) -> Encoded:
+        rows = np.flatnonzero(homes.missing[:, self.column])
+        if not len(rows):
+            return homes
+        clues = clues_to_area(homes[rows], self.column).in_fold(ALL_FOLDS)
+        linear_predictor = self.additive.linear_predictor(clues)
+        points = self.comparables.features.points(clues, linear_predictor)
+        match = self.comparables.weigh(points, self.comparables.search.find(points.features))
+        local = np.einsum("ij,ij->i", match.weights, self.residuals[match.neighbours])
+        numbers, errors = homes.numbers.copy(), homes.area_error.copy()
+        numbers[rows, self.column] = np.clip((linear_predictor + local) / self.unit, -CLIP, CLIP)
+        errors[rows] = np.sqrt(match.variances)
+        return replace(homes, numbers=numbers, area_error=errors)
+
+
+def clues_to_area(homes: Encoded, column: int) -> Encoded:
+    """The homes without their areas, or their dates."""
+    numbers, missing = homes.numbers.copy(), homes.missing.copy()
+    numbers[:, column] = missing[:, column] = 0
+    return replace(homes, numbers=numbers, missing=missing, years=np.zeros(len(homes)))

@@ -1,0 +1,1 @@
+"""Correcting the comparables' estimate, and predicting the size of its error."""

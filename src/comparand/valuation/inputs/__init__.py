@@ -1,0 +1,1 @@
+"""Homes as arrays, and which of them are one parcel."""

@@ -1,0 +1,133 @@
+"""Telling when two rows are one home, so that no sale helps to value itself."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated
+
+import numpy as np
+import polars as pl
+
+from comparand import geo
+from comparand.arrays import Floats, Ints
+from comparand.reading.assembly import is_mangled
+from comparand.reading.labels import label_key
+from comparand.sales import Homes
+from comparand.schema import Stored
+from comparand.valuation.inputs.encoding import NO_PARCEL, Encoder, encode_sales
+
+SAME_PLACE_KM = 2.0
+"""Two geocodings of one home lie closer than this, by judgement."""
+
+
+@dataclass(frozen=True)
+class ParcelIndex:
+    """The sales' parcels. A row is matched by its id, or else by being the same in every column."""
+
+    parcels: Annotated[Ints, Stored("parcels", "sale")]
+    keys: Annotated[pl.DataFrame, Stored("keys")]
+    """Per sale: its `id`, and hashes of the `home`, of that with its price, and with its date too."""
+    homes_are_distinct: Annotated[bool, Stored("homes_are_distinct")]
+    """Whether a position and attributes pick out one home, as for houses but not for flats."""
+    places: Annotated[Floats, Stored("places", "parcel, axis")]
+    """Each parcel's latitude and longitude, or NaN."""
+
+    @classmethod
+    def of(cls, sales: Homes, ids: pl.Series, encoder: Encoder, codes: Ints) -> "ParcelIndex":
+        """`ids` are the sales' `id_keys`."""
+        from scipy import sparse
+
+        keys = _keys(sales, ids, encoder, codes)
+        positions = sales.facts.select("latitude", "longitude").drop_nulls()
+        distinct = len(positions) > 0 and positions.n_unique() > 0.7 * len(positions)
+        row = pl.col("index")
+        links = [pl.when(pl.col("id").is_not_null()).then(row.min().over("id")).otherwise(row)]
+        links.append(row.min().over("sale"))
+        if distinct:
+            is_known = pl.col("id").is_null() & pl.lit(sales.facts["latitude"].is_not_null())
+            links.append(pl.when(is_known).then(row.min().over("home")).otherwise(row))
+        ends = (
+            keys.with_row_index()
+            .select(link.alias(str(i)) for i, link in enumerate(links))
+            .to_numpy()
+            .ravel()
+        )
+        starts = np.repeat(np.arange(len(keys)), len(links))
+        graph = sparse.coo_array((np.ones(len(ends), bool), (starts, ends)), (len(keys),) * 2)
+        parcels = sparse.csgraph.connected_components(graph, directed=False)[1]
+        places = np.full((parcels.max() + 1, 2), np.nan, np.float32)
+        placed = ~np.isnan(sales.numbers("latitude"))
+        places[parcels[placed]] = positions.to_numpy()
+        return cls(parcels.astype(np.int32), keys, bool(distinct), places)
+
+    @cached_property
+    def _sorted(self) -> dict[str, tuple[Ints, Ints]]:
+        """Per kind of key, filled as needed: the sales' keys in order, and their parcels."""
+        return {}
+
+    def _look_up(self, name: str, keys: pl.Series) -> Ints:
+        if name not in self._sorted:
+            known = self.keys[name].hash().to_numpy()
+            order = np.argsort(known, kind="stable")
+            self._sorted[name] = known[order], self.parcels[order]
+        (known, parcels), wanted = self._sorted[name], keys.hash().to_numpy()
+        places = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
+        return np.where(known[places] == wanted, parcels[places], NO_PARCEL)
+
+    def find(self, homes: Homes, encoder: Encoder, codes: Ints) -> Ints:
+        """Each home's parcel, or NO_PARCEL."""
+        keys = _keys(homes, id_keys(homes), encoder, codes)
+        has_price, has_date, by_home = (
+            ~np.isnan(homes.numbers(f)) for f in ("price", "date", "latitude")
+        )
+        has_id = keys["id"].is_not_null().to_numpy() & bool(self.keys["id"].count())
+        found = np.full(len(keys), NO_PARCEL, np.int32)
+        if has_id.any():
+            named = self._look_up("id", keys["id"])
+            # The same number far away is a coincidence, as when a file numbers its own rows.
+            here = homes.numbers("latitude"), homes.numbers("longitude")
+            apart = geo.distance_km(*here, tuple(self.places[np.maximum(named, 0)].T))
+            has_id &= ~((named != NO_PARCEL) & (apart > SAME_PLACE_KM))
+            found[has_id] = named[has_id]
+        by_home &= self.homes_are_distinct & ~has_id
+        tests = {"sale": has_price, "priced": has_price & ~has_date, "home": by_home}
+        for name, applies in tests.items():
+            if (open_rows := applies & (found == NO_PARCEL)).any():
+                found[open_rows] = self._look_up(name, keys[name])[open_rows]
+        return found
+
+
+def parcels_of(sales: Homes) -> Ints:
+    """Each sale's parcel, numbered from 0."""
+    encoder, encoded = encode_sales(sales)
+    return ParcelIndex.of(sales, id_keys(sales), encoder, encoded.codes).parcels
+
+
+def _keys(homes: Homes, ids: pl.Series, encoder: Encoder, codes: Ints) -> pl.DataFrame:
+    numbers = [homes.table[n.name].to_numpy() for n in encoder.numbers]
+    place = [homes.numbers("latitude"), homes.numbers("longitude")]
+    home = _mix(np.zeros(len(homes), np.uint64), [*numbers, *codes.T, *place])
+    priced = _mix(home, [homes.numbers("price")])
+    sale = _mix(priced, [homes.numbers("date")])
+    return pl.DataFrame({"id": ids, "home": home, "priced": priced, "sale": sale})
+
+
+def id_keys(homes: Homes) -> pl.Series:
+    """What stays of an id however it is retyped; a hash if it is private. Null if it names no home."""
+    if not homes.layout.ids_name_homes or not (ids := homes.table[homes.roles.id or ""]).count():
+        return pl.Series(dtype=pl.String).clear(len(homes))
+    pairs = zip(map(label_key, ids.to_list()), is_mangled(ids).to_list(), strict=True)
+    keys = [None if mangled or key == "0" else key for key, mangled in pairs]
+    if homes.layout.ids_are_private:
+        keys = [key and hashlib.sha256(key.encode()).hexdigest()[:16] for key in keys]
+    return pl.Series(keys, dtype=pl.String)
+
+
+def _mix(state: Ints, columns: list[Floats]) -> Ints:
+    """A hash that, unlike polars' own, is the same in every release. Saved models depend on it."""
+    # Single precision forgives the last digits, which spreadsheets drop.
+    singles = np.clip(np.array(columns, np.float64), -1e29, 1e29).astype(np.float32)
+    for single in np.nan_to_num(singles, nan=-1e30) + np.float32(0):
+        state = (state ^ single.view(np.uint32)) * np.uint64(0x9E3779B97F4A7C15)
+        state ^= state >> np.uint64(29)
+    return state

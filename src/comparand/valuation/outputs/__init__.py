@@ -1,0 +1,1 @@
+"""From log values to what a user sees."""
