@@ -59,7 +59,7 @@ class Appraisal(Result):
         found = {name: self.studies[name].headline() for name in order if name in self.studies}
         ratios = self.studies.get("ratios")
         is_unfair = isinstance(ratios, RatioStudy) and ratios.verdicts["prb"] == "fail"
-        if is_unfair and self.model.equity.stretch:
+        if is_unfair and self.model.fitted.equity.stretch:
             found["ratios"] += (
                 " --equity is fairer to cheap homes, at a cost that the backtest shows."
             )
@@ -145,7 +145,9 @@ def appraise(
     """
     given, options = split(Terms, options)
     at_sale = homes is None and given.as_of is None and given.as_of_column is None
-    terms = asdict(given) | {"own_dates": given.own_dates or at_sale}
+    held_out = given.held_out or (homes is None and not given.own_sales)
+    terms = asdict(given) | {"own_dates": given.own_dates or at_sale, "held_out": held_out}
+    terms |= {"as_is": options.get("as_is", False)}
     for_homes = {name: options[name] for name in FILE_OPTIONS if name in options}
     if isinstance(sales, Sales):
         options = {name: value for name, value in options.items() if name not in for_homes}

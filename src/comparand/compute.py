@@ -17,7 +17,11 @@ def compiled(function: Callable[P, R]) -> Callable[P, R]:
 
     # Inlined, since a call would bind to differently rounded code on the run that compiles it.
     options = {"forceinline": True, "nogil": True, "fastmath": True, "error_model": "numpy"}
-    return cast(Callable[P, R], numba.njit(cache=True, **options)(function))
+    try:
+        return cast(Callable[P, R], numba.njit(cache=True, **options)(function))
+    except RuntimeError:
+        # No folder is writable, so each run compiles afresh.
+        return cast(Callable[P, R], numba.njit(**options)(function))
 
 
 def cores() -> int:

@@ -1,6 +1,6 @@
 """How a sales file was read. A model stores this, and reads every homes file the same way."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from comparand.schema import Stored
@@ -38,6 +38,16 @@ class Roles:
 
 
 @dataclass(frozen=True)
+class Bounds:
+    """A box in degrees, with a wide margin round the sales."""
+
+    south: Annotated[float, Stored("south")]
+    west: Annotated[float, Stored("west")]
+    north: Annotated[float, Stored("north")]
+    east: Annotated[float, Stored("east")]
+
+
+@dataclass(frozen=True)
 class Layout:
     roles: Annotated[Roles, Stored("roles")]
     columns: Annotated[tuple[Column, ...], Stored("columns")]
@@ -50,3 +60,6 @@ class Layout:
     crs: Annotated[str | None, Stored("crs")] = None
     distance_bands: Annotated[tuple[float, ...] | None, Stored("distance_bands")] = None
     """Set only under the Guangzhou scores: the centre, then two limits in km, if there are any."""
+    units: Annotated[dict[str, str], Stored("units")] = field(default_factory=dict)
+    """By column's name, where the sales' cells, headers or sizes tell. Homes are converted to these."""
+    bounds: Annotated[Bounds | None, Stored("bounds")] = None

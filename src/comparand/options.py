@@ -65,11 +65,13 @@ class Terms:
     as_of_column: str | None = None
     """The column that holds each home's date of value."""
     own_dates: bool = False
-    """Value each row at its own date of sale."""
+    """Value each row at its own date of sale, without that sale."""
     level: float = 0.9
     """The share of prices that the ranges should hold."""
     own_sales: bool = False
-    """Let a parcel's own sales be among its comparables."""
+    """Move each value from the held-out one towards the price of the home's own sale."""
+    held_out: bool = False
+    """Value each home without its own sales, as a test of accuracy needs."""
     equity: float = 0.0
     """The share of the bias against cheap homes (PRB) to remove, from 0 to 1. 'backtest' shows the cost."""
 
@@ -78,6 +80,8 @@ class Terms:
             raise ComparandError(f"--level {self.level:g} must be between 0 and 1, such as 0.9.")
         if not 0 <= self.equity <= 1:
             raise ComparandError(f"--equity {self.equity:g} must be from 0 to 1, such as 0.5.")
+        if self.own_sales and self.held_out:
+            raise ComparandError("Give --own-sales or --held-out, but not both.")
         if (self.as_of is not None) + (self.as_of_column is not None) + self.own_dates > 1:
             raise ComparandError("Give only one of --as-of, --as-of-column and --own-dates.")
 

@@ -31,6 +31,8 @@ class Homes:
     """The layout's columns that the file lacks."""
     all_columns: tuple[Column, ...] = field(default=(), kw_only=True)
     """For a sales file, how each column of `table` was read."""
+    omitted: pl.DataFrame = field(default_factory=pl.DataFrame, kw_only=True)
+    """By name, for a column that only some rows have: true for the others. A blank is not omitted."""
 
     def __len__(self) -> int:
         return self.facts.height
@@ -46,12 +48,21 @@ class Homes:
     def has(self, fact: str) -> bool:
         return self.facts[fact].null_count() < len(self)
 
+    def lacks(self, name: str) -> Flags:
+        """Whether each row is without the column, which is not the same as having it blank."""
+        if self.omitted.width and name in self.omitted:
+            return self.omitted[name].to_numpy()
+        return np.full(len(self), name in self.absent)
+
     def numbers(self, fact: str) -> Floats:
         """One of the facts, with NaN for a gap. Dates are years since 1970."""
         column = self.facts[fact]
         return (
             column.to_physical().to_numpy() / DAYS_PER_YEAR if fact == "date" else column.to_numpy()
         )
+
+    def with_attributes(self, names: Iterable[str]) -> Self:
+        return replace(self, layout=replace(self.layout, features=tuple(names)))
 
     def unpriced(self) -> Self:
         return replace(self, facts=self.facts.with_columns(price=pl.lit(None, pl.Float64)))
@@ -61,7 +72,8 @@ class Homes:
             rows = np.flatnonzero(rows)
         if isinstance(rows, slice) and rows == slice(0, len(self)):
             return self
-        return replace(self, facts=self.facts[rows], table=self.table[rows])
+        table, omitted = (t[rows] if t.width else t for t in (self.table, self.omitted))
+        return replace(self, facts=self.facts[rows], table=table, omitted=omitted)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

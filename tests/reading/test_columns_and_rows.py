@@ -182,7 +182,7 @@ def test_repairs_are_listed_cell_by_cell():
 
 def test_ids_rounded_by_a_spreadsheet_are_not_repeat_sales():
     model = cp.fit(SALES.head(100).with_columns(parcel_id=pl.format("6.222{}E+11", ROW % 3)))
-    assert len(set(model.parcel_index.parcels)) == 100
+    assert len(set(model.fitted.parcel_index.parcels)) == 100
 
 
 @given(st.lists(st.sampled_from(["", "0", "1", "abc", "-5", "250000", "$310,000"]), max_size=20))

@@ -66,7 +66,7 @@ def test_one_price_for_every_sale(market):
 def test_homes_without_a_column_that_the_model_leans_on(model, homes, dropped):
     values = valued(model, homes.drop(dropped))
     assert any(dropped[0] in notice and "leans on" in notice for notice in values.notices)
-    assert values["note"].str.contains("no ").all()
+    assert values["note"].str.contains("not given").all()
     assert coverage(values, homes["price"]) > 0.85
     assert width(values) > width(valued(model, homes))
 
@@ -112,13 +112,11 @@ def test_a_file_with_none_of_the_columns_is_refused(model):
 
 
 @pytest.mark.parametrize("header", ["Area (sq ft)", "sqft", "Living Area SF", "area_ft2"])
-def test_a_homes_file_in_another_unit_is_refused(market, homes, header):
+def test_a_homes_file_in_another_unit_is_converted(market, homes, header):
     model = cp.fit(market.head(60).drop("truth").rename({"area": "Area (m²)"}))
-    with pytest.raises(
-        cp.ComparandError, match=r"is in square feet, but the sales' .* square metres"
-    ):
-        model.value(homes.drop("truth").rename({"area": header}))
-    assert model.value(homes.head(3).rename({"area": "area sqm"}))["value"].count() == 3
+    expected = model.value(homes.head(20).rename({"area": "area sqm"}))["value"]
+    in_feet = homes.head(20).with_columns(pl.col("area") / 0.3048**2).rename({"area": header})
+    assert model.value(in_feet)["value"].to_list() == pytest.approx(expected.to_list(), rel=1e-4)
 
 
 def test_a_label_with_a_full_stop_is_the_same_label(model, homes):

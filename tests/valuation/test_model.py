@@ -81,9 +81,10 @@ def test_beyond_the_sales_the_trend_is_damped_and_the_range_widens(model, homes)
     assert width(now) < width(next_year) < width(later) < width(far)
 
 
-def test_a_past_date_is_marked_retrospective(model, homes):
+def test_a_past_date_is_called_retrospective_once_and_not_on_every_row(model, homes):
     values = model.value(unsold(homes), as_of="2021-06-30")
-    assert "retrospective" in values["note"][0]
+    assert values["note"].equals(model.value(unsold(homes))["note"])
+    assert str(values).count("retrospective") == 1
     assert "--until" in str(values)
 
 

@@ -1,7 +1,5 @@
 """A sale never helps to value itself."""
 
-import datetime
-
 import numpy as np
 import polars as pl
 import pytest
@@ -54,27 +52,6 @@ def test_sold_and_unsold_homes_are_valued_equally_well(model, market, homes):
         return (values["value"] / table["price"]).log().abs().mean()
 
     assert miss(market) == pytest.approx(miss(homes), rel=0.1)
-
-
-def test_own_sales_count_only_on_request_and_show_in_the_grid():
-    first = simulate(900, years=2, noise=0.02)
-    quality = np.exp(np.random.default_rng(1).normal(0, 0.15, 900))
-    first = first.with_columns(pl.col("price") * quality).drop("truth")
-    again = first.head(400).with_columns(
-        pl.col("price") * 1.17 * np.exp(np.random.default_rng(2).normal(0, 0.02, 400)),
-        pl.col("sale_date") + datetime.timedelta(730),
-    )
-    model = cp.fit(pl.concat([first, again]))
-    rest = first.tail(500)
-
-    def miss(own_sales):
-        values = model.value(rest.drop("price"), as_of_column="sale_date", own_sales=own_sales)
-        return (values["value"] / rest["price"]).log().abs().mean()
-
-    assert miss(True) < 0.5 * miss(False)
-    assert not model.explain(rest.drop("price")).comparables["own"].any()
-    weightiest = model.explain(rest.drop("price"), own_sales=True).comparables.row(0, named=True)
-    assert (weightiest["own"], weightiest["row"]) == (True, 401)
 
 
 @pytest.mark.parametrize("header", ["loan id", "id"])

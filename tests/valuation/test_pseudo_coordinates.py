@@ -28,7 +28,7 @@ def mapless():
 def test_a_block_with_no_sale_is_valued_from_the_blocks_numbered_beside_it(mapless):
     homes = by_block(1500, 1, 10**6)
     homes = homes.filter(~pl.col("block").is_in(by_block(1500, 0, 1000)["block"].implode()))
-    assert mapless.encoder.pseudo_coordinates.names == ("town", "block")
+    assert mapless.fitted.encoder.pseudo_coordinates.names == ("town", "block")
     # Place alone moves these prices by 10% on average.
     assert error(mapless.value(unsold(homes), own_dates=True), homes["truth"]) < 0.04
 

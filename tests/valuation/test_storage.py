@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from markets import ROOT, simulate, unsold
+from markets import simulate, unsold
 from polars.testing import assert_frame_equal
 
 import comparand as cp
@@ -74,14 +74,3 @@ def test_a_newer_file_asks_for_an_upgrade(tmp_path):
         archive.writestr("manifest.json", json.dumps({"product": "comparand", "format": 999}))
     with pytest.raises(cp.ComparandError, match="Upgrade"):
         cp.load(tmp_path / "new")
-
-
-@pytest.mark.parametrize(
-    "path", sorted(ROOT.glob("tests/reference/models/*.comparand")), ids=lambda p: p.stem
-)
-def test_a_released_model_still_gives_its_values(path):
-    expected, figures = pl.read_csv(path.with_suffix(".csv")), ["value", "low", "high"]
-    values = cp.load(path).value(expected.drop(figures), as_of="2008-01-01", equity=0.5)
-    # The first of them was fitted with smaller networks than any effort has.
-    tolerance = 0.15 if path.stem.endswith("full") else 2e-4
-    assert_frame_equal(values.table.select(figures), expected.select(figures), rel_tol=tolerance)

@@ -85,14 +85,19 @@ def batch(
             f"An input is a part in {folder}, which would be overwritten. Choose another --out."
         )
     failures: dict[Any, str] = {}
-    layout = load(model).layout if by is None else None
+    # Opened here, so that a model from an earlier release is fitted again once, not on each worker.
+    opened = load(model) if by is None else None
     with connect(workers, scheduler) as client:
-        if layout is None:
+        if opened is None:
             layout, by, models, notices = _fit_markets(
                 client, model, str(by), folder, effort, seed, options
             )
         else:
-            models, notices = {None: Path(model).expanduser().read_bytes()}, []
+            layout, models, notices = (
+                opened.layout,
+                {None: tasks.as_bytes(opened)},
+                list(opened.notices),
+            )
         job = tasks.Job(f"comparand-{uuid.uuid4().hex}", models, layout, by, terms, reading)
         setting = _digest(
             metadata.version("comparand"),

@@ -60,7 +60,9 @@ class Job(WorkerPlugin):  # type: ignore[misc]
         for market in markets.unique():
             part = homes.take(np.flatnonzero(markets.eq_missing(market))) if self.by else homes
             if model := self.opened.get(market):
-                tables.append(model.value(part, **asdict(self.terms)).table)
+                tables.append(
+                    model.value(part, as_is=self.reading.as_is, **asdict(self.terms)).table
+                )
             else:
                 tables.append(
                     part.facts.select(
@@ -100,6 +102,10 @@ def value_partition(
 
 
 def fit_market(sales: Sales, effort: Effort, seed: int) -> bytes:
+    return as_bytes(fit(sales, effort=effort, seed=seed))
+
+
+def as_bytes(model: Model) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
-        fit(sales, effort=effort, seed=seed).save(Path(folder, "model"))
+        model.save(Path(folder, "model"))
         return Path(folder, "model").read_bytes()

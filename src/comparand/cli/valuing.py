@@ -1,6 +1,6 @@
 """The commands that read sales, fit a model and value homes."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import comparand as cp
@@ -8,6 +8,7 @@ from comparand.cli.shell import (
     OUTPUT,
     READING,
     TERMS,
+    Output,
     OutputFlags,
     ReadingFlags,
     ReportFlag,
@@ -159,3 +160,22 @@ def explain(
     """
     grid = cp.load(model).explain(named(homes, "homes"), row, **asdict(terms), **asdict(reading))
     present(grid, output, report, [model, *map(Path, homes)])
+
+
+@app.command(sort_key=90)
+def upgrade(model: Path, /, *, out: Path, json: bool = False) -> None:
+    """Save a model from an earlier release in today's format, so that it opens at once.
+
+    Args:
+        model: The model file.
+        out: The model file to write.
+        json: Print one JSON object instead of tables.
+    """
+    from comparand.writing import check_target
+
+    check_target(out, (model,))
+    with cp.progress_bar():
+        opened = replace(cp.load(model), notices=())
+    opened.save(out)
+    show(opened, Output(json=json))
+    tell(f"Saved {out}.")

@@ -121,9 +121,10 @@ def compare(
                 known, unseen = split.parts(sales)
                 for name, model in chosen.items():
                     try:
-                        values[name][split.test] = (
-                            clone(model).fit(known).predict(unseen.unpriced())
-                        )
+                        found = clone(model).fit(known).predict(unseen.unpriced())
+                        # Every model is judged on every sale, so a refusal must cost something.
+                        guess = np.median(known.numbers("price"))
+                        values[name][split.test] = np.where(np.isnan(found), guess, found)
                     except ComparandError as error:
                         failures[name] = str(error)
         chosen = {name: model for name, model in chosen.items() if name not in failures}

@@ -12,6 +12,7 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.utils.validation import check_is_fitted
 
 from comparand.arrays import Floats
+from comparand.evidence.reach import Reach
 from comparand.hedonics.automatic import automatic_formula, in_form
 from comparand.hedonics.formula import Factor, Term
 from comparand.hedonics.study import hedonic
@@ -39,14 +40,15 @@ class PriceModel(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
             sales = read_sales(
                 table.with_columns(pl.Series(TARGET, np.asarray(y, float))), price=TARGET
             )
-        self.layout_ = sales.layout
+        self.layout_, self.reach_ = sales.layout, Reach.of(sales)
         self._fit(sales)
         return self
 
     def predict(self, X: Any) -> Floats:
-        """One positive price per row, at the row's own date."""
+        """One price per row, at the row's own date; NaN for land, a home far away or a size never seen."""
         check_is_fitted(self)
-        return self._predict(as_homes(_table(X), self.layout_, Reading()))
+        homes = as_homes(_table(X), self.layout_, Reading())
+        return np.where(self.reach_.covers(homes), self._predict(homes), np.nan)
 
     @abstractmethod
     def _fit(self, sales: Sales) -> None: ...
@@ -64,7 +66,7 @@ def _table(rows: Any) -> Any:
 
 
 class ValuationRegressor(PriceModel):
-    """The valuation model, in `model_`. A home that it refuses gets the sales' median price."""
+    """The valuation model, in `model_`."""
 
     def __init__(self, effort: Effort = "normal", own_sales: bool = False, seed: int = 0) -> None:
         self.effort, self.own_sales, self.seed = effort, own_sales, seed
@@ -73,8 +75,9 @@ class ValuationRegressor(PriceModel):
         self.model_ = fit(sales, effort=self.effort, seed=self.seed)
 
     def _predict(self, homes: Homes) -> Floats:
-        values = self.model_.value(homes, own_dates=True, own_sales=self.own_sales)["value"]
-        return values.fill_null(self.model_.facts["price"].median()).to_numpy()
+        return self.model_.value(homes, own_dates=True, own_sales=self.own_sales)[
+            "value"
+        ].to_numpy()
 
 
 class HedonicRegressor(PriceModel):

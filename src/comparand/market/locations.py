@@ -259,7 +259,11 @@ def _bargains(
         model = model or fit(sales, seed=seed)
     homes = read_homes(listings, sales.layout_with(wish.column for wish in wishes), Reading())
     suits = _meeting(wishes, Variables(homes, stock.variables.centre, sales), asking)
-    table = model.value(homes).table.drop("fsd", "confidence", "note").with_columns(asking)
+    table = (
+        model.value(homes, held_out=True)
+        .table.drop("fsd", "confidence", "note")
+        .with_columns(asking)
+    )
     table = table.filter(pl.Series(suits) & (pl.col("asking") > 0)).drop_nulls("value")
     return table.with_columns(against_low=100 * (pl.col("asking") / pl.col("low") - 1)).sort(
         "against_low", "row"

@@ -146,9 +146,7 @@ def _second_layer(
         targets, everyone = (prices - prices.mean()) / (prices.std() or 1), np.arange(len(rows))
         passes = int(np.clip(50_000 // len(rows), 5, 100))
         fitted = network.train(
-            rows,
-            targets,
-            np.ones(len(rows)),
+            network.Examples(rows, targets, np.ones(len(rows))),
             everyone,
             (8,),
             passes,

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
+from comparand.arrays import Flags
 from comparand.compute import in_parallel
 from comparand.errors import ComparandError
-from comparand.layout import Column, Roles
-from comparand.reading import dates, vocabulary
+from comparand.layout import Bounds, Column, Roles
+from comparand.reading import dates, slips, vocabulary
 from comparand.reading.columns import convert
 from comparand.reading.files import Raw
 from comparand.reading.grid import UNNAMED
@@ -19,6 +20,7 @@ REPAIRS = {"row": pl.Int64, "column": pl.String, "value": pl.String, "reason": p
 UNREADABLE = "cannot be read"
 SHIFTED = "its cells are shifted into the wrong columns"
 NOT_A_HOME = "not a home"
+IMPOSSIBLE_AREA = "an impossible area"
 _TYPES = {"number": pl.Float64, "text": pl.String, "id": pl.String, "date": pl.Date}
 _MANGLED_ID = r"^\d([.,]\d+)?[eE]\+\d+$"
 
@@ -74,7 +76,7 @@ class Typed:
     def repair(self, roles: Roles, projected: bool) -> None:
         """Make missing the values that no home can have."""
         if roles.area:
-            self.blank(roles.area, pl.col(roles.area) <= 0, "an impossible area")
+            self.blank(roles.area, pl.col(roles.area) <= 0, IMPOSSIBLE_AREA)
         if roles.latitude and roles.longitude:
             y, x = pl.col(roles.latitude), pl.col(roles.longitude)
             wrong = (x == 0) & (y == 0)
@@ -93,9 +95,22 @@ class Typed:
     def repair_against_the_rest(self, roles: Roles) -> None:
         """Make missing the values that are impossible beside the other sales."""
         step = 1 + len(self.table) // 50_000
+        measures = set(self.table.columns) - {
+            roles.price,
+            roles.unit_price,
+            roles.latitude,
+            roles.longitude,
+        }
+        for column in self.table:
+            if (
+                column.name in measures
+                and column.dtype.is_numeric()
+                and (code := slips.first_code(column))
+            ):
+                self.blank(column.name, pl.lit(column >= code), "a code for not known")
         if roles.area:
             ratio = pl.col(roles.area) / pl.col(roles.area).drop_nulls().gather_every(step).median()
-            self.blank(roles.area, ~ratio.is_between(1 / 25, 25), "an impossible area")
+            self.blank(roles.area, ~ratio.is_between(1 / 25, 25), IMPOSSIBLE_AREA)
         if roles.date:
             day = pl.col(roles.date).to_physical()
             sample = day.drop_nulls().gather_every(step)
@@ -105,6 +120,36 @@ class Typed:
             future = pl.col(roles.date) > datetime.date.today() + datetime.timedelta(366)
             wrong = placeholder | (day > high + reach) | (day < low - 3 * reach)
             self.blank(roles.date, wrong | future & ~future.all(), "an impossible date")
+        if name := roles.date or roles.year:
+            sold = self.table.select(self._date(roles) if roles.year else name).to_series()
+            self.blank(name, pl.lit(slips.stray_dates(sold)), "a date far from all the others")
+
+    def convert(self, factors: dict[str, float]) -> None:
+        self.table = self.table.with_columns(self.table[n] * x for n, x in factors.items())
+
+    def swap_back(self, roles: Roles, bounds: Bounds, crs: str | None) -> pl.Series:
+        """Exchange the coordinates of the rows that lie in the bounds only that way round."""
+        y, x = self.table[roles.latitude or ""], self.table[roles.longitude or ""]
+
+        def is_inside(y: pl.Series, x: pl.Series) -> Flags:
+            if crs:
+                y, x = _in_degrees(pl.DataFrame({"latitude": y, "longitude": x}), crs)
+            north, east = y.to_numpy(), x.to_numpy()
+            return (
+                (bounds.south <= north)
+                & (north <= bounds.north)
+                & (bounds.west <= east)
+                & (east <= bounds.east)
+            )
+
+        swapped = ~is_inside(y, x)
+        if swapped.any():
+            swapped &= is_inside(x, y)
+            mask = pl.Series(swapped)
+            self.table = self.table.with_columns(
+                x.zip_with(mask, y).alias(y.name), y.zip_with(mask, x).alias(x.name)
+            )
+        return pl.Series(swapped)
 
     def facts(self, roles: Roles, crs: str | None) -> pl.DataFrame:
         def column(name: str | None, dtype: type[pl.DataType] = pl.Float64) -> pl.Expr:

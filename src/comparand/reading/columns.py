@@ -106,10 +106,14 @@ class Profile:
             return replace(column, header=header, decimal=self.raw.decimal or column.decimal)
         decimal = self._mark(header) or _MARKS[self.options.decimal] or self._usual_mark()
         decimal = decimal or self.raw.decimal or column.decimal
-        unit = column.unit or (
-            None if self._is_plain(header) else numbers.usual_unit(self.sample(header))
-        )
+        unit = column.unit if stored else self._unit(header)
         return replace(column, header=header, decimal=decimal, unit=unit)
+
+    def _unit(self, header: str) -> str | None:
+        """The cells' commonest unit; or the header's, since that is the unit of the bare numbers."""
+        usual = None if self._is_plain(header) else numbers.usual_unit(self.sample(header))
+        named = vocabulary.unit_in(header)
+        return named if usual and named and numbers.factor(usual, named) else usual
 
     def amount(self, header: str) -> Column:
         """A price or an area, for which a wrong guess at the decimal mark would be fatal."""

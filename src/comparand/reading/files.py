@@ -5,10 +5,10 @@ import gzip
 import io
 import os
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, Union
+from typing import TYPE_CHECKING, Any, TypeAlias, Union, cast
 
 import polars as pl
 
@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     import pandas
 
 Paths: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
-Source: TypeAlias = Union[Paths, pl.DataFrame, pl.LazyFrame, "pandas.DataFrame"]
+Records: TypeAlias = Sequence[Mapping[str, Any]]
+Source: TypeAlias = Union[Paths, Records, pl.DataFrame, pl.LazyFrame, "pandas.DataFrame"]
 
 _CHUNK = 1 << 20
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -38,6 +39,8 @@ class Raw:
     decimal: str | None = None
     """The decimal mark that the format suggests."""
     notices: tuple[str, ...] = ()
+    omitted: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """For a header that only some of the records or files have: true for the others' rows."""
 
 
 def read_raw(source: Source, options: Reading) -> Raw:
@@ -46,7 +49,9 @@ def read_raw(source: Source, options: Reading) -> Raw:
     if isinstance(source, str | os.PathLike):
         source = [source]
     if isinstance(source, Sequence) and all(isinstance(s, str | os.PathLike) for s in source):
-        raw = _stack([_read_file(path, options) for path in expand(source)])
+        raw = _stack([_read_file(path, options) for path in expand(cast(Any, source))])
+    elif isinstance(source, Sequence) and all(isinstance(s, Mapping) for s in source):
+        raw = _from_records(cast(Records, source))
     else:
         raw = from_frame("the data frame", source)
     if raw.cells.is_empty():
@@ -124,7 +129,7 @@ def _from_parquet(source: str, data: bytes) -> Raw:
 def from_frame(source: str, frame: Any) -> Raw:
     if not hasattr(frame, "columns"):
         raise ComparandError(
-            f"Expected a path or a pandas or polars data frame, not {type(frame).__name__}."
+            f"Expected a path, a pandas or polars data frame or a list of dictionaries, not {type(frame).__name__}."
         )
     limits.check_shape(source, *frame.shape)
     if isinstance(frame, pl.DataFrame):
@@ -138,6 +143,28 @@ def from_frame(source: str, frame: Any) -> Raw:
     headers = grid.distinct([str(name) for name in frame.columns])
     cells = pl.DataFrame(dict(zip(headers, map(_text_or_numbers, columns), strict=True)))
     return Raw(source, cells, pl.repeat(False, len(cells), eager=True))
+
+
+def _from_records(records: Records) -> Raw:
+    keys = dict.fromkeys(key for record in records for key in record)
+    limits.check_shape("homes", len(records), len(keys))
+    frame = pl.DataFrame({str(k): _column([record.get(k) for record in records]) for k in keys})
+    raw, common = from_frame("homes", frame), set(keys).intersection(*records)
+    omitted = {
+        header: [key not in record for record in records]
+        for key, header in zip(keys, raw.cells.columns, strict=True)
+        if key not in common
+    }
+    return replace(raw, omitted=pl.DataFrame(omitted))
+
+
+def _column(cells: list[Any]) -> pl.Series:
+    if all(
+        cell is None or (type(cell) in (int, float) and not abs(cell) >= 2**53) for cell in cells
+    ):
+        return pl.Series(cells, dtype=pl.Float64)
+    # Anything else is read as it would be in a file.
+    return pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)
 
 
 def _text_or_numbers(column: pl.Series) -> pl.Series:
@@ -165,11 +192,18 @@ def _stack(parts: list[Raw]) -> Raw:
                 f"{part.source} does not have the columns of {first.source}. Read them one by one."
             )
         tables.append(part.cells.rename(renames))
+    cells = pl.concat(tables, how="diagonal_relaxed")
+    omitted = {
+        header: pl.concat(pl.repeat(header not in t, len(t), eager=True) for t in tables)
+        for header in cells.columns
+        if not all(header in table for table in tables)
+    }
     return Raw(
         source,
-        pl.concat(tables, how="diagonal_relaxed"),
+        cells,
         pl.concat(part.overflow for part in parts),
         tuple(path for part in parts for path in part.paths),
         first.decimal,
         tuple(dict.fromkeys(notice for part in parts for notice in part.notices)),
+        pl.DataFrame(omitted),
     )

@@ -7,7 +7,7 @@ import polars as pl
 from comparand.errors import ComparandError
 from comparand.layout import Column, Layout
 from comparand.options import Reading, names
-from comparand.reading import scores, vocabulary
+from comparand.reading import numbers, scores, vocabulary
 from comparand.reading.assembly import Typed
 from comparand.reading.columns import Profile
 from comparand.reading.files import Raw, Source, read_raw
@@ -17,6 +17,7 @@ from comparand.sales import Homes
 from comparand.text import listing
 
 AS_OF = "as of"
+SWAPPED = "swapped"
 LABEL = "the id"
 
 
@@ -26,7 +27,7 @@ def as_homes(
     """Homes from any source, even ones already read on other terms, as `layout` reads them."""
     if not isinstance(source, Homes):
         return read_homes(source, layout, reading, as_of_column)
-    fits = source.layout == layout or set(layout.columns) <= set(source.all_columns)
+    fits = source.layout == layout or all(c in source.all_columns for c in layout.columns)
     if fits and (not as_of_column or AS_OF in source.facts):
         return replace(source, layout=layout)
     fresh = read_homes(source.table, layout, Reading(), as_of_column)
@@ -40,7 +41,10 @@ def as_homes(
 def read_homes(
     source: Source, layout: Layout, reading: Reading, as_of_column: str | None = None
 ) -> Homes:
-    """With `as_of_column`, the facts gain an `as of` column of dates."""
+    """With `as_of_column`, the facts gain an `as of` column of dates.
+
+    Where coordinates were swapped back, they gain `swapped` too.
+    """
     return homes_from(read_raw(source, reading), layout, reading, as_of_column)
 
 
@@ -73,9 +77,18 @@ def homes_from(
             free = [header for header in headers if header not in found.values()]
             found[name] = best_header(profile, role, free)
 
+    _find_in_other_units(found, layout, headers)
+    columns: list[Column] = []
+    factors: dict[str, float] = {}
     for column in stored:
-        _check_unit(column.header, found[column.name], raw.source)
-    columns = [_reread(c, found[c.name], playing.get(c.name), profile) for c in stored]
+        header, unit = found[column.name], layout.units.get(column.name)
+        if header and unit:
+            # A cell's own unit is converted to its header's, and that to the sales'.
+            written = (header != column.header and vocabulary.unit_in(header)) or unit
+            factor = numbers.factor(written, unit)
+            column = replace(column, unit=written if factor else unit)
+            factors |= {column.name: factor} if factor and factor != 1 else {}
+        columns.append(_reread(column, header, playing.get(column.name), profile))
     located = [name for name, role in playing.items() if role in ("latitude", "longitude")]
     used = [
         c
@@ -102,16 +115,30 @@ def homes_from(
 
     crs = reading.crs or layout.crs
     typed = Typed.of(raw, columns)
+    typed.convert(factors)
+    swapped = None
     if not reading.as_is:
+        if layout.bounds:
+            swapped = typed.swap_back(roles, layout.bounds, crs)
         typed.repair(roles, projected=bool(crs))
     facts = typed.facts(roles, crs)
+    if swapped is not None and swapped.any():
+        facts = facts.with_columns(swapped.alias(SWAPPED))
     if reading.as_is:
         facts = facts.with_columns(refusal=pl.lit(None, pl.String))
     if as_of_column:
         facts = facts.with_columns(typed.table[AS_OF])
     table = scores.derive(typed.table, facts, columns, layout.distance_bands)
     absent = tuple(column.name for column in used if not found[column.name])
-    return Homes(raw.source, raw.paths, layout, facts, table, typed.repairs(), absent)
+    omitted = pl.DataFrame(
+        {c.name: raw.omitted[c.header] for c in columns if c.header in raw.omitted}
+    )
+    # Repairs go by the sales' names, whatever this file's headers are.
+    renamed = {c.header: c.name for c in columns if c.header and c.header != c.name and not c.part}
+    repairs = typed.repairs()
+    if renamed and len(repairs):
+        repairs = repairs.with_columns(pl.col("column").replace(renamed))
+    return Homes(raw.source, raw.paths, layout, facts, table, repairs, absent, omitted=omitted)
 
 
 def _label(
@@ -126,17 +153,14 @@ def _label(
     return stated.get("id") or found.get(layout.roles.id or "") or best_header(profile, "id", free)
 
 
-def _check_unit(sold: str, header: str | None, source: str) -> None:
-    if header is None or header == sold:
-        return
-    theirs, ours = (
-        [u for u, sign in vocabulary.AREA_UNITS.items() if sign.matches(h)] for h in (header, sold)
-    )
-    if theirs and ours and theirs != ours:
-        raise ComparandError(
-            f"In {source}, {header!r} is in {theirs[0]}, but the sales' {sold!r} is in {ours[0]}. "
-            "Convert the column and rename it."
-        )
+def _find_in_other_units(found: dict[str, str | None], layout: Layout, headers: list[str]) -> None:
+    """Fill in `found` where a header differs from the sales' only in naming a unit."""
+    for column in layout.columns:
+        if column.name in layout.units and not found[column.name]:
+            free = (h for h in headers if h not in found.values() and vocabulary.unit_in(h))
+            name = vocabulary.without_unit(column.header)
+            alike = [header for header in free if vocabulary.without_unit(header) == name]
+            found[column.name] = alike[0] if len(alike) == 1 else None
 
 
 def _reread(column: Column, header: str | None, role: str | None, profile: Profile) -> Column:

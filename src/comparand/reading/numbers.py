@@ -101,6 +101,12 @@ def parse(text: pl.Series, decimal: str, unit: str | None) -> pl.Series:
     return numbers.fill_null(text.replace_strict(WORDS, default=None, return_dtype=pl.Float64))
 
 
+def factor(unit: str, wanted: str) -> float | None:
+    """What turns a number in one unit into the other. None if they measure different things."""
+    (quantity, size), (wanted_quantity, wanted_size) = UNITS[unit], UNITS[wanted]
+    return size / wanted_size if quantity == wanted_quantity else None
+
+
 def usual_unit(text: pl.Series) -> str | None:
     units = Counter(unit for unit in _pieces(text)["unit"] if unit in UNITS)
     return max(sorted(units), key=units.__getitem__, default=None)

@@ -15,6 +15,7 @@ from comparand.options import Reading, names
 from comparand.reading import features, scores, vocabulary
 from comparand.reading.assembly import Typed, is_mangled
 from comparand.reading.columns import Profile
+from comparand.reading.expectations import with_expectations
 from comparand.reading.files import Raw, Source, read_raw
 from comparand.reading.headers import require
 from comparand.reading.roles import find_roles, read_as
@@ -104,6 +105,7 @@ def _assemble(
         reading.crs,
         bands,
     )
+    layout = with_expectations(layout, kept_facts, kept_table)
     everyone = Homes(
         raw.source, raw.paths, layout, facts, table, repairs, (), all_columns=tuple(columns)
     )

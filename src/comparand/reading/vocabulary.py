@@ -3,7 +3,9 @@
 Patterns are matched against a header's lower-case, unaccented words.
 """
 
-from comparand.reading.headers import Synonyms
+import re
+
+from comparand.reading.headers import Synonyms, words
 
 _PRICE = r"price|\bprix|\bprecio|preis|价"
 _PER_AREA = r"sq ?(uare)? ?(f|m)|\b(m2|ft2|sf|psf|qm|psm|ping)\b|unit area|平米|平方"
@@ -123,12 +125,27 @@ PROPERTY_TYPE = Synonyms(
 VALUE = Synonyms(("value,assessed value,assessment,estimate,appraised value,market value,avm",))
 RENT = Synonyms(hint=r"\brent(al)?\b|loyer|miete|alquiler|租金")
 RUNNING_COST = Synonyms(hint=rf"{RENT.hint}|\b(fees?|hoa|dues|service charge)\b|hausgeld|物业费")
-AREA_UNITS = {
-    "square feet": Synonyms(hint=r"\b(sq ?(uare)? ?f(ee|oo)?t\w*|sf|ft2|ft 2)\b"),
-    "square metres": Synonyms(hint=r"\b(sq ?(uare)? ?m(et(er|re)s?)?|m2|m 2|qm)\b|平米|平方米"),
-    "acres": Synonyms(hint=r"\bacre"),
-    "hectares": Synonyms(hint=r"\b(ha|hectares?)\b"),
+HEADER_UNITS = {
+    "sqft": r"sq ?(uare)? ?f(ee|oo)?t\w*|\b(sf|ft2|ft 2)\b",
+    "m2": r"\b(sq ?(uare)? ?m(et(er|re)s?)?|m2|m 2|qm)\b|平米|平方米",
+    "acre": r"\bacre\w*",
+    "ha": r"\b(ha|hectares?)$",
+    "km": r"\b(km|kilomet(er|re)s)\b|公里",
+    "mi": r"\b(mi|miles)$",
 }
+"""By their keys in `numbers.UNITS`."""
+LOT = Synonyms(
+    ("lot,land,plot,terrain,parcela,solar,acres,acreage",),
+    hint=r"\b(lot|land|plot|site) ?(area|size|sq|sf|m2|acre)|(sqft|sf|area|size) (of )?(lot|land)"
+    r"|surface (du )?terrain|grundst\w*(flache|grosse)|土地面积|占地",
+)
+SIZE = Synonyms(
+    hint=r"area|size|surface|superficie|flache|面积|\b(basement|bsmt|garage)$", unless="code"
+)
+ROOMS = Synonyms(
+    hint=r"bed|bath|room|\brms|bdrm|\bpieces|chambre|zimmer|habitacion|dormitorio|\bbanos|卧室|室$"
+)
+OCCUPANCY = Synonyms(hint=r"occup|possession|tenan|status")
 LAST_TRADE = Synonyms(("上次交易,house last trade,last trade,previous sale date,prior sale date",))
 INNER_AREA = Synonyms(("套内面积,house inner area",))
 YEAR_BUILT = Synonyms(
@@ -185,6 +202,7 @@ NOT_A_HOME = (
     r"|dépendance|dependance|terrain|bureau|garaje|trastero|oficina|stellplatz|gewerbe|grundstück"
     r"|车库|车位|商铺|写字楼|厂房|仓库"
 )
+LAND = r"\b(vacant|unimproved|terrain|grundstück)\b|^((bare|raw|residential|building) )?(lots?|land|plot)(/land)?$"
 HOME_WITH_EXTRAS = r"\b(with|avec|con|mit|incl)\b"
 REJECTED_SALE = (
     r"^(0|u|n|no|false|invalid|unqualified|disqualified|rejected|echange|échange|expropriation"
@@ -202,3 +220,16 @@ HEADERLESS_LAYOUTS = {
         "street,locality,town,district,county,ppd category,record status"
     )
 }
+
+
+def unit_in(header: str) -> str | None:
+    """The unit that a header names, unless it is that of a rate."""
+    if re.search(_PER, words(header)):
+        return None
+    return next((u for u, sign in HEADER_UNITS.items() if re.search(sign, words(header))), None)
+
+
+def without_unit(header: str) -> str:
+    """'sqft_lot' and 'Lot size (m²)' both become 'lot'."""
+    spare = "|".join([*HEADER_UNITS.values(), r"\b(in|size|area)\b", " "])
+    return re.sub(spare, "", words(header))

@@ -63,17 +63,29 @@ class NeighbourTree:
             count //= 2
         return leaves, members, boxes
 
-    def extend(self, found: Ints, queries: Floats, count: int, groups: Ints, barred: Ints) -> Ints:
+    def extend(
+        self,
+        found: Ints,
+        queries: Floats,
+        count: int,
+        groups: Ints,
+        barred: Ints,
+        weights: Floats | None = None,
+    ) -> Ints:
         """Append to each row of `found` the `count` nearest points that it does not yet hold.
 
         A point is passed over when its entry in `groups` is negative or equals the query's entry
-        in `barred`. Rows are padded with -1 when too few points remain.
+        in `barred`. Rows are padded with -1 when too few points remain. `weights`, (query, axis),
+        multiply each query's differences.
         """
         result = np.full((len(queries), found.shape[1] + count), -1, np.int32)
         result[:, : found.shape[1]] = found
         _search(
             *self._layout,
             np.ascontiguousarray(queries, np.float32),
+            np.ones(queries.shape, np.float32)
+            if weights is None
+            else np.ascontiguousarray(weights, np.float32),
             np.ascontiguousarray(groups, np.int32),
             np.ascontiguousarray(barred, np.int32),
             found.shape[1],
@@ -88,6 +100,7 @@ def _search(
     members: Ints,
     boxes: Floats,
     queries: Floats,
+    weights: Floats,
     groups: Ints,
     barred: Ints,
     held: int,
@@ -112,13 +125,13 @@ def _search(
             if node < first_leaf:
                 left = right = zero
                 for axis in range(axes):
-                    x = queries[query, axis]
+                    x, weight = queries[query, axis], weights[query, axis]
                     gap = max(boxes[2 * node, 0, axis] - x, x - boxes[2 * node, 1, axis], zero)
-                    left += gap * gap
+                    left += (weight * gap) ** 2
                     gap = max(
                         boxes[2 * node + 1, 0, axis] - x, x - boxes[2 * node + 1, 1, axis], zero
                     )
-                    right += gap * gap
+                    right += (weight * gap) ** 2
                 nearer = 2 * node + (right < left)
                 nodes[pending], bounds[pending] = nearer ^ 1, max(left, right)
                 nodes[pending + 1], bounds[pending + 1] = nearer, min(left, right)
@@ -128,9 +141,9 @@ def _search(
             for member in range(size):
                 squares[member] = zero
             for axis in range(axes):
-                x = queries[query, axis]
+                x, weight = queries[query, axis], weights[query, axis]
                 for member in range(size):
-                    gap = leaves[leaf, axis, member] - x
+                    gap = weight * (leaves[leaf, axis, member] - x)
                     squares[member] += gap * gap
             for member in range(size):
                 square = squares[member]

@@ -4,6 +4,7 @@ Unlike a tree ensemble, it changes smoothly with its data: one changed row barel
 predictions. Its activation is smooth for the same reason.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Annotated
@@ -13,13 +14,15 @@ import numpy as np
 from comparand.arrays import Floats, Ints
 from comparand.compute import compiled
 from comparand.schema import Stored
+from comparand.stats.adam import Adam
 
-# All four by trial, on the training sales of the benchmark markets.
+# All by trial, on the training sales of the benchmark markets.
 SOFT_LIMIT = 3.0
 LEARNING_RATE = 0.008
 HUBER = 0.5
-DECAY = 2.5e6
-"""Weight decay over a whole run is this, times the mean step, over the number of rows."""
+ORDER, CORNER = 1.5, 0.1
+"""The weight of a pair in the wrong order beside that of an error, and where its loss bends."""
+EXAMPLES_PER_PAIR = 4
 
 
 @dataclass(frozen=True)
@@ -66,22 +69,63 @@ class Network:
             )
         return layer[:, 0].astype(float)
 
-    def gradient(self, rows: Floats, targets: Floats, gains: Floats, into: "Network") -> None:
-        """Of the mean Huber loss of `targets - gains * output`, each row's bend scaled by its gain."""
+    def gradient(self, rows: Floats, pull: Callable[[Floats], Floats], into: "Network") -> None:
+        """By backpropagation. `pull` gives the loss's derivative in each row's output."""
         layers, slopes = [rows], []
         for weight, bias in zip(self.weights[:-1], self.biases, strict=False):
             total = layers[-1] @ weight + bias
             root = np.sqrt(total * total + 1)
             layers.append(_activate(total, root))
             slopes.append((1 + total / root) / 2)
-        output = layers[-1] @ self.weights[-1] + self.biases[-1]
-        residuals = output - (targets / gains)[:, None]
-        pull = np.clip(residuals / HUBER, -1, 1) * (gains / len(rows))[:, None]
+        by_output = pull((layers[-1] @ self.weights[-1] + self.biases[-1])[:, 0])[:, None]
         for depth in reversed(range(len(self.weights))):
-            np.matmul(layers[depth].T, pull, out=into.weights[depth])
-            pull.sum(axis=0, out=into.biases[depth])
+            np.matmul(layers[depth].T, by_output, out=into.weights[depth])
+            by_output.sum(axis=0, out=into.biases[depth])
             if depth:
-                pull = np.dot(pull, self.weights[depth].T) * slopes[depth - 1]
+                by_output = np.dot(by_output, self.weights[depth].T) * slopes[depth - 1]
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Each target is to be met by gain * output."""
+
+    rows: Floats
+    """(example, feature)."""
+    targets: Floats
+    gains: Floats
+
+    def __getitem__(self, chosen: Ints) -> "Examples":
+        return Examples(self.rows[chosen], self.targets[chosen], self.gains[chosen])
+
+    def pull(self, outputs: Floats) -> Floats:
+        """Of the mean of gain * huber(output - target / gain), which is absolute error but near zero."""
+        return (
+            np.clip((outputs - self.targets / self.gains) / HUBER, -1, 1)
+            * self.gains
+            / len(outputs)
+        )
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Of each pair, lead + gain * output for the first must not fall below that for the second."""
+
+    rows: Floats
+    """(pair, 2, feature)."""
+    leads: Floats
+    """The first's head start."""
+    gains: Floats
+    """(pair, 2)."""
+
+    def __getitem__(self, chosen: Ints) -> "Pairs":
+        return Pairs(self.rows[chosen], self.leads[chosen], self.gains[chosen])
+
+    def pull(self, outputs: Floats) -> Floats:
+        """Of ORDER times the mean shortfall, with the same rounded corner. `outputs` run pair by pair."""
+        signed = self.gains * np.array([1, -1], np.float32)
+        shortfalls = -self.leads - (signed * outputs.reshape(-1, 2)).sum(axis=1)
+        slopes = np.clip(shortfalls / CORNER, 0, 1)[:, None]
+        return np.asarray(-ORDER / len(signed) * slopes * signed).ravel()
 
 
 @compiled
@@ -120,20 +164,22 @@ def _views(flat: Floats, sizes: list[int]) -> Network:
 
 
 def train(
-    rows: Floats,
-    targets: Floats,
-    gains: Floats,
+    examples: Examples,
     chosen: Ints,
     hidden: tuple[int, ...],
     epochs: int,
     random: np.random.Generator,
-    decay: float = DECAY,
+    decay: float,
+    pairs: Pairs | None = None,
 ) -> Network:
-    """AdamW on the `chosen` rows. Rows are scaled, and targets have a spread of about one."""
-    targets, gains = targets.astype(np.float32), gains.astype(np.float32)
-    sizes = [rows.shape[1], *hidden, 1]
+    """AdamW on the `chosen` examples. Rows are scaled, and targets have a spread of about one.
+
+    The weights' decay over the whole run is `decay`, times the mean step, over the number of examples.
+    """
+    sizes = [examples.rows.shape[1], *hidden, 1]
     count = sum((ins + 1) * outs for ins, outs in pairwise(sizes))
-    values, gradient, mean, square = np.zeros((4, count), np.float32)
+    values, gradient = np.zeros((2, count), np.float32)
+    adam = Adam(values, (0.9, 0.99), 1e-6)
     network, slopes = _views(values, sizes), _views(gradient, sizes)
     for weight in network.weights[:-1]:
         weight[:] = random.normal(size=weight.shape) / np.sqrt(len(weight))
@@ -143,11 +189,25 @@ def train(
     for _ in range(epochs):
         for part in random.permutation(chosen)[: per_epoch * batch].reshape(per_epoch, batch):
             step += 1
-            network.gradient(rows[part], targets[part], gains[part], slopes)
+            some = (
+                pairs
+                and pairs[random.integers(len(pairs.leads), size=1 + batch // EXAMPLES_PER_PAIR)]
+            )
+            network.gradient(*_loss(examples[part], some), slopes)
             rate = LEARNING_RATE * min(20 * step / steps, 1 - (step - 1) / steps)
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient * gradient - square)
             values *= float(np.exp(-rate * decay / len(chosen) / steps))
-            unbiased = rate * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
-            values -= unbiased * mean / (np.sqrt(square) + 1e-6)
+            adam.step(gradient, rate)
     return network
+
+
+def _loss(examples: Examples, pairs: Pairs | None) -> tuple[Floats, Callable[[Floats], Floats]]:
+    """The rows of one step, and the derivative of their loss."""
+    if pairs is None:
+        return examples.rows, lambda outputs: examples.pull(outputs).astype(np.float32)
+    count = len(examples.rows)
+
+    def pull(outputs: Floats) -> Floats:
+        parts = examples.pull(outputs[:count]), pairs.pull(outputs[count:])
+        return np.concatenate(parts, dtype=np.float32)
+
+    return np.vstack([examples.rows, pairs.rows.reshape(-1, examples.rows.shape[1])]), pull

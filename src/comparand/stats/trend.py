@@ -1,4 +1,4 @@
-"""A prior for the path of a log price level: a random walk, a slope that fades, and seasons.
+"""A prior for the path of a log price level: a random walk, a fading slope, seasons and shocks.
 
 The same prior smooths the level where there are sales and projects it where there are none.
 Times are in years.
@@ -16,9 +16,11 @@ MONTH = 1 / 12
 MOST_TIMES = 240
 DRIFT = 0.02
 """The spread of long-run growth rates between markets, per year."""
+SHOCK_YEARS = 0.25
+"""Over which a shock fades. By trial, on rolling origins."""
 # Each market's parameters are drawn towards these, which matters when its history is short.
-USUAL = np.log([0.015, 0.05, 2.2, 0.011])
-LOG_SPREAD = np.array([0.7, 0.5, 0.5, 0.8])
+USUAL = np.log([0.015, 0.05, 2.2, 0.011, 0.01])
+LOG_SPREAD = np.array([0.7, 0.5, 0.5, 0.8, 1.0])
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Trend:
     memory: float
     """The years over which that rate fades."""
     season: float
+    shock: float
+    """The standard deviation of what passes within months, such as an odd mix of homes."""
 
     @classmethod
     def usual(cls) -> "Trend":
@@ -64,6 +68,7 @@ class Trend:
         return np.asarray(
             self.walk**2 * span
             + 2 * (self.slope * self.memory) ** 2 * (fading + np.expm1(-fading))
+            - 2 * self.shock**2 * np.expm1(-span / SHOCK_YEARS)
             + (DRIFT * span) ** 2
             + 2 * self.season**2 * (1 - cycle)
         )

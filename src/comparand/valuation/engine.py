@@ -9,12 +9,12 @@ import numpy as np
 from comparand.arrays import Flags, Floats, Ints
 from comparand.schema import Stored
 from comparand.valuation.comparables.areas import Areas
-from comparand.valuation.comparables.regression_kriging import RegressionKriging
-from comparand.valuation.comparables.weights import Match
+from comparand.valuation.comparables.regression_kriging import Kriged, RegressionKriging
 from comparand.valuation.correction import direct_booster, signals
 from comparand.valuation.correction.direct_booster import DirectBooster
 from comparand.valuation.correction.ensemble import Correction
-from comparand.valuation.correction.features import Describer, Draft
+from comparand.valuation.correction.features import Describer, Draft, few_facts_names
+from comparand.valuation.correction.scales import MORE_FEATURES, ScaleModel
 from comparand.valuation.inputs.encoding import Encoded
 
 
@@ -26,7 +26,7 @@ class Estimate:
     """Of the error, before the intervals are calibrated."""
     distances: Floats
     """To the nearest sale, in kilometres."""
-    match: Match
+    kriged: Kriged
 
 
 @dataclass(frozen=True)
@@ -37,14 +37,20 @@ class Engine:
     areas: Annotated[Areas | None, Stored("areas")]
     kriging: Annotated[RegressionKriging, Stored("kriging")]
     correction: Annotated[Correction | None, Stored("correction")] = None
+    few_facts_correction: Annotated[Correction | None, Stored("few_facts_correction")] = None
+    """It takes over from the other as facts go missing."""
+    scale_model: Annotated[ScaleModel | None, Stored("scale_model")] = None
     direct_booster: Annotated[DirectBooster | None, Stored("direct_booster")] = None
 
     def __post_init__(self) -> None:
-        names = list(self.attributes)
-        if (self.correction and self.correction.features != self.describer.names(names)) or (
-            self.direct_booster
-            and self.direct_booster.features != direct_booster.feature_names(names)
-        ):
+        described = self.describer.names(list(self.attributes))
+        given = [
+            (self.correction, described),
+            (self.few_facts_correction, few_facts_names(described)),
+            (self.scale_model, (*described, *MORE_FEATURES)),
+            (self.direct_booster, direct_booster.feature_names(list(self.attributes))),
+        ]
+        if any(stage and stage.features != names for stage, names in given):
             raise ValueError("a stage was trained on other features than it would be given")
 
     @cached_property
@@ -55,29 +61,38 @@ class Engine:
         return self.areas.fill(homes) if self.areas else homes
 
     def draft(
-        self,
-        homes: Encoded,
-        own: Ints | None = None,
-        usable: Flags | None = None,
-        neighbours: Ints | None = None,
-    ) -> tuple[Draft, Match]:
-        kriged = self.kriging.estimate(homes, own, usable, neighbours)
-        return self.describer.draft(homes, kriged), kriged.match
+        self, homes: Encoded, usable: Flags | None = None, neighbours: Ints | None = None
+    ) -> tuple[Draft, Kriged]:
+        kriged = self.kriging.estimate(homes, usable, neighbours)
+        return self.describer.draft(homes, kriged), kriged
+
+    def change(self, draft: Draft, folds: Ints) -> Floats:
+        """What the corrections add to each log value."""
+        completeness = draft.completeness
+        change: Floats = np.zeros(len(folds))
+        if self.correction:
+            change += completeness * self.correction.change(draft.features, draft.deviations, folds)
+        if self.few_facts_correction and len(rows := np.flatnonzero(completeness < 1)):
+            few, gains = draft[rows], ((1 - completeness) * draft.deviations)[rows]
+            change[rows] += self.few_facts_correction.change(
+                few.few_facts_features, gains, folds[rows]
+            )
+        return change
 
     def correct(self, homes: Encoded, draft: Draft) -> tuple[Floats, Floats]:
         """The log values, and the scales of their errors."""
-        log_values, scales = draft.log_values, draft.deviations
-        if self.correction:
-            change, scales = self.correction.apply(draft.features, draft.deviations, homes.folds)
-            log_values = log_values + change
+        change, scales = self.change(draft, homes.folds), draft.deviations
+        if self.scale_model:
+            scales = self.scale_model.scales(draft, change, homes.folds)
+        log_values: Floats = draft.log_values + change
         if booster := self.direct_booster:
             direct = booster.log_values(self.kriging.additive, homes)
+            # It has only ever seen complete homes.
+            direct = np.where(homes.unknown.any(axis=1), log_values, direct)
             log_values = booster.blend(log_values, scales, direct)
         return log_values, scales
 
-    def estimate(
-        self, homes: Encoded, own: Ints | None = None, usable: Flags | None = None
-    ) -> Estimate:
-        draft, match = self.draft(homes, own, usable)
+    def estimate(self, homes: Encoded, usable: Flags | None = None) -> Estimate:
+        draft, kriged = self.draft(homes, usable)
         distances = np.exp(draft.features[:, signals.DISTANCE])
-        return Estimate(*self.correct(homes, draft), distances, match)
+        return Estimate(*self.correct(homes, draft), distances, kriged)

@@ -7,28 +7,38 @@ import numpy as np
 from comparand import progress
 from comparand.arrays import Flags, Floats, Ints
 from comparand.compute import blocks, in_parallel
+from comparand.stats.network import Examples, Pairs
 from comparand.valuation.comparables.area_fitting import fit_areas
 from comparand.valuation.comparables.fitting import fit_regression_kriging
 from comparand.valuation.correction import signals
 from comparand.valuation.correction.direct_fitting import fit_direct_booster
-from comparand.valuation.correction.features import Draft
-from comparand.valuation.correction.fitting import fit_correction
-from comparand.valuation.effort import Budget
+from comparand.valuation.correction.features import Draft, few_facts_names
+from comparand.valuation.correction.fitting import fit_networks, with_trees
+from comparand.valuation.correction.scale_fitting import fit_scale_model
+from comparand.valuation.effort import FEW_FACTS, Budget
 from comparand.valuation.engine import Engine
-from comparand.valuation.inputs.encoding import Encoded, Encoder
+from comparand.valuation.folds import ALL_FOLDS
+from comparand.valuation.inputs.altering import with_fewer_facts, with_one_change
+from comparand.valuation.inputs.encoding import NO_PARCEL, Encoded, Encoder
 from comparand.valuation.outputs.intervals import Intervals
 
-CHUNK = 8192
+CHUNK = 2048
+# These by trial.
+PAIRS = 3000
+LARGEST_FALL = 0.02
+"""Where the comparables alone fall further, as from a twin, a network could undo it only by harm."""
+MOST_SCALE_SALES = 20_000
+HIDDEN_SALES, MOST_COPIES, FEWEST_LACKING = 7000, 3, 200
+"""The rows with facts hidden: in all, per sale, and the fewest that a correction is learned from."""
 MOST_LATER_SALES = 2500
 """Enough to measure a quantile of the errors to a few percent."""
 
 
 @dataclass(frozen=True)
-class Fitted:
-    engine: Engine
-    intervals: Intervals
+class HeldOut:
+    """Each sale, as the fold that never saw it values it."""
+
     log_values: Floats
-    """Each sale's, from the fold that never saw it."""
     scales: Floats
     distances: Floats
     unusual: Flags
@@ -36,7 +46,7 @@ class Fitted:
 
 def fit_engine(
     sales: Encoded, log_prices: Floats, encoder: Encoder, budget: Budget, seed: int
-) -> Fitted:
+) -> tuple[Engine, Intervals, HeldOut]:
     """`log_prices` are about their median."""
     random = np.random.default_rng(seed)
     with progress.part(0, 0):
@@ -48,23 +58,23 @@ def fit_engine(
         )
     engine = Engine(tuple(encoder.names), areas, kriging)
     progress.report("Weighing the comparables", 0.4)
-    rows, draft = _drafts(engine, sales, neighbours, log_prices)
+    parts, names = blocks(len(sales), CHUNK), engine.describer.names(encoder.names)
+    draft = _draft(engine, sales, neighbours)
     with progress.part(0.5, 0.6 if budget.direct_rounds else 0.98):
-        names, residuals = (
-            engine.describer.names(encoder.names),
-            log_prices[rows] - draft.log_values,
+        progress.report("Training the correction", 0)
+        examples = Examples(draft.features, log_prices - draft.log_values, draft.deviations)
+        correction = fit_networks(
+            names, examples, sales.folds, budget, seed, _ordered_pairs(engine, sales, random)
         )
-        correction = fit_correction(
-            names, draft.features, draft.deviations, residuals, sales.folds[rows], budget, seed
-        )
-    engine = replace(engine, correction=correction)
+        progress.report("Boosting the correction", 0.4)
+        engine = replace(engine, correction=with_trees(correction, examples, sales.folds, seed))
+        progress.report("Calibrating the ranges", 0.7)
+        engine = _with_fewer_facts(engine, encoder, draft, log_prices, random, seed)
 
     def held_out() -> tuple[Floats, Floats]:
-        def correct(part: slice) -> tuple[Floats, Floats]:
-            return engine.correct(sales[part], Draft(*(a[part] for a in vars(draft).values())))
-
-        log_values, scales = zip(*in_parallel(correct, blocks(len(sales), CHUNK)), strict=True)
-        return np.concatenate(log_values), np.concatenate(scales)
+        found = in_parallel(lambda part: engine.correct(sales[part], draft[part]), parts)
+        log_values, scales = map(np.concatenate, zip(*found, strict=True))
+        return log_values, scales
 
     if budget.direct_rounds:
         progress.report("Training the direct booster", 0.6)
@@ -84,30 +94,78 @@ def fit_engine(
         errors / scales, _later_scores(engine, sales, log_prices, random)
     )
     unusual = discounted & (np.abs(errors) > intervals.multiple(0.9) * 2 * scales)
-    distances = np.exp(draft.features[: len(sales), signals.DISTANCE])
-    return Fitted(engine, intervals, log_values, scales, distances, unusual)
+    distances = np.exp(draft.features[:, signals.DISTANCE])
+    return engine, intervals, HeldOut(log_values, scales, distances, unusual)
 
 
-def _drafts(
-    engine: Engine, sales: Encoded, neighbours: Ints, log_prices: Floats
-) -> tuple[Ints, Draft]:
-    """Every sale without its parcel's other sales, then each resale again with them."""
-    resold = np.flatnonzero(np.bincount(sales.parcels)[sales.parcels] > 1)
-    own = engine.kriging.comparables.search.own_sales(sales.parcels[resold])
-    own[
-        (log_prices[own] == log_prices[resold, None])
-        & (sales.years[own] == sales.years[resold, None])
-    ] = -1
-    has_others = (own >= 0).any(axis=1)
-    resold, own = resold[has_others], own[has_others]
-    drafts = in_parallel(
-        lambda p: engine.draft(sales[p], neighbours=neighbours[p])[0], blocks(len(sales), CHUNK)
+def _draft(engine: Engine, homes: Encoded, neighbours: Ints | None = None) -> Draft:
+    def draft(part: slice) -> Draft:
+        return engine.draft(
+            homes[part], neighbours=None if neighbours is None else neighbours[part]
+        )[0]
+
+    return Draft.stack(in_parallel(draft, blocks(len(homes), CHUNK)))
+
+
+def _ordered_pairs(engine: Engine, sales: Encoded, random: np.random.Generator) -> Pairs | None:
+    """Homes that differ in one attribute, first the one that the additive model finds the better.
+
+    Half keep their own sale among their comparables, as the sold homes of a roll do.
+    """
+    additive, compared = (
+        engine.kriging.additive,
+        engine.kriging.comparables.features.of_attributes(sales),
     )
-    drafts += in_parallel(
-        lambda p: engine.draft(sales[resold[p]], own[p])[0], blocks(len(resold), CHUNK)
+    if not len(compared):
+        return None
+    homes = sales[random.permutation(len(sales))[:PAIRS]].in_fold(ALL_FOLDS)
+    parcels = np.where(random.random(len(homes)) < 0.5, NO_PARCEL, homes.parcels)
+    homes = replace(homes, parcels=parcels, years=np.full(len(homes), sales.years.max()))
+    chances = (additive.importance[compared] + 1e-4) ** 0.25
+    changed = with_one_change(
+        homes, random.choice(compared, len(homes), p=chances / chances.sum()), random
     )
-    fields = zip(*(vars(draft).values() for draft in drafts), strict=True)
-    return np.r_[np.arange(len(sales)), resold], Draft(*map(np.concatenate, fields))
+    is_better = additive.linear_predictor(changed) > additive.linear_predictor(homes)
+    both = Draft.stack([_draft(engine, homes), _draft(engine, changed)])
+    rows = np.arange(len(homes))[:, None] + len(homes) * np.column_stack([is_better, ~is_better])
+    leads = both.log_values[rows] @ [1, -1]
+    kept = leads > -LARGEST_FALL
+    return (
+        Pairs(both.features[rows[kept]], leads[kept], both.deviations[rows[kept]])
+        if kept.any()
+        else None
+    )
+
+
+def _with_fewer_facts(
+    engine: Engine,
+    encoder: Encoder,
+    draft: Draft,
+    log_prices: Floats,
+    random: np.random.Generator,
+    seed: int,
+) -> Engine:
+    """The engine with the two stages that learn from sales with some of their facts hidden."""
+    sales, names = engine.kriging.sales, engine.describer.names(encoder.names)
+    whole = random.permutation(len(sales))[:MOST_SCALE_SALES]
+    hidden = np.resize(whole, min(HIDDEN_SALES, MOST_COPIES * len(sales)))
+    fewer = _draft(engine, engine.complete(with_fewer_facts(sales[hidden], encoder, random)))
+    residuals = log_prices[hidden] - fewer.log_values - engine.change(fewer, sales.folds[hidden])
+    lacking = np.flatnonzero(fewer.completeness < 0.9)
+    if len(lacking) >= FEWEST_LACKING:
+        examples = Examples(
+            fewer.few_facts_features, residuals, (1 - fewer.completeness) * fewer.deviations
+        )
+        correction = fit_networks(
+            few_facts_names(names), examples[lacking], sales.folds[hidden[lacking]], FEW_FACTS, seed
+        )
+        engine = replace(engine, few_facts_correction=correction)
+    rows, both = np.r_[whole, hidden], Draft.stack([draft[whole], fewer])
+    change = engine.change(both, sales.folds[rows])
+    return replace(
+        engine,
+        scale_model=fit_scale_model(names, both, change, log_prices[rows], sales.folds[rows], seed),
+    )
 
 
 def _later_scores(

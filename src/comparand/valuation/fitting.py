@@ -7,21 +7,27 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
+from comparand.arrays import Floats
 from comparand.errors import ComparandError
 from comparand.options import Date, Effort, choose
 from comparand.reading import Source, dates, read_sales
-from comparand.sales import Sales
+from comparand.sales import Homes, Sales
 from comparand.stats.accuracy import Accuracy
 from comparand.text import count
+from comparand.valuation.additive.selection import select_attributes
 from comparand.valuation.effort import BUDGETS
 from comparand.valuation.engine_fitting import fit_engine
+from comparand.valuation.fitted import Fitted
 from comparand.valuation.folds import ALL_FOLDS, FOLDS
-from comparand.valuation.inputs.encoding import encode_sales
+from comparand.valuation.inputs.encoding import Encoded, Encoder, years_of
+from comparand.valuation.inputs.land import signs_that_hold
 from comparand.valuation.inputs.parcels import ParcelIndex
 from comparand.valuation.inputs.training_set import TrainingSet
-from comparand.valuation.model import Model, rounded
+from comparand.valuation.model import Model
 from comparand.valuation.outputs.equity import Equity
-from comparand.valuation.outputs.notes import Limits
+from comparand.valuation.outputs.notes import Scope
+from comparand.valuation.outputs.own_sales import Persistence
+from comparand.valuation.outputs.values import rounded
 
 FEWEST_SALES = 20
 
@@ -49,8 +55,7 @@ def fit(
         sales = sales.from_rows(known)
         scope = f" up to {last}"
     _require(len(sales), "usable sale", sales.source + scope)
-    model = fit_training_set(TrainingSet.of(sales, effort, seed), sales.source)
-    return replace(model, inputs=sales.paths)
+    return Model(fit_training_set(TrainingSet.of(sales, effort, seed), sales.source), sales.paths)
 
 
 def _require(found: int, noun: str, source: str) -> None:
@@ -61,52 +66,57 @@ def _require(found: int, noun: str, source: str) -> None:
         )
 
 
-def fit_training_set(training_set: TrainingSet, source: str) -> Model:
+def fit_training_set(training_set: TrainingSet, source: str) -> Fitted:
+    # The work is spread by threads of our own, which BLAS's would only crowd.
+    with threadpool_limits(1, "blas"):
+        return _fit(training_set.in_order(), source)
+
+
+def _fit(training_set: TrainingSet, source: str) -> Fitted:
     sales, seed = training_set.homes, training_set.seed
-    encoder, encoded = encode_sales(sales)
-    index = ParcelIndex.of(sales, sales.facts["id_key"], encoder, encoded.codes)
+    encoder = Encoder.fit(sales.with_attributes(select_attributes(sales)))
+    cells, years, prices = encoder.cells(sales), years_of(sales), sales.numbers("price")
+    index = ParcelIndex.of(sales, sales.facts["id_key"], cells)
     parcels = int(index.parcels.max()) + 1
     _require(parcels, "distinct home", source)
     parcel_folds = (np.random.default_rng(seed).permutation(parcels) % FOLDS).astype(np.int8)
     folds = parcel_folds[index.parcels].astype(np.int32)
-    encoded = replace(encoded, parcels=index.parcels, folds=folds)
-    years, prices = encoded.years, sales.numbers("price")
+    encoded = replace(encoder.encode(sales, years, cells), parcels=index.parcels, folds=folds)
+    del cells
+    log_prices = np.log(prices)
     # Rounded, so that one price cannot shift every target and so change every tree.
-    centre = round(float(np.median(np.log(prices))), 1)
-    # The work is spread by threads of our own, which BLAS's would only crowd.
-    with threadpool_limits(1, "blas"):
-        fitted = fit_engine(
-            encoded, np.log(prices) - centre, encoder, BUDGETS[training_set.effort], seed
-        )
+    centre = round(float(np.median(log_prices)), 1)
+    engine, intervals, held_out = fit_engine(
+        encoded, log_prices - centre, encoder, BUDGETS[training_set.effort], seed
+    )
 
-    logs, reach = centre + fitted.log_values, fitted.intervals.multiple(0.9) * fitted.scales
-    accuracy = Accuracy.of(np.exp(logs), prices, np.exp(logs - reach), np.exp(logs + reach))
-    kriging = fitted.engine.kriging
-    price_level = kriging.additive.index.at(years, np.full(len(years), ALL_FOLDS))
-    equity = Equity.fit(logs - price_level, np.log(prices) - price_level)
-    low, high = np.quantile(kriging.residuals[ALL_FOLDS], [0.1, 0.9])
-    limits = Limits(
-        first_year=float(years.min()),
-        last_year=float(years.max()),
-        has_dates=sales.has("date"),
-        far_km=max(2 * float(np.quantile(fitted.distances[encoded.placed], 0.99)), 2.0),
-        unplaced_share=float(np.mean(encoded.position_error > 0)),
-        # A normal distribution's first and last deciles lie 2.56 deviations apart.
-        place_variance=float((high - low) / 2.56) ** 2,
-    )
-    held_out = pl.DataFrame(
-        {"year": years, "held_out_value": rounded(np.exp(logs)), "unusual": fitted.unusual}
-    )
-    return Model(
+    logs, reach = centre + held_out.log_values, intervals.multiple(0.9) * held_out.scales
+    price_level = engine.kriging.additive.index.at(years, np.full(len(years), ALL_FOLDS))
+    table = {"value": rounded(np.exp(logs)), "scale": held_out.scales, "unusual": held_out.unusual}
+    return Fitted(
         training_set,
         encoder,
         index,
         parcel_folds,
-        fitted.engine,
         centre,
-        fitted.intervals,
-        equity,
-        limits,
-        held_out,
-        accuracy,
+        engine,
+        intervals,
+        Equity.fit(logs - price_level, log_prices - price_level),
+        Persistence.fit(index.parcels, years, (log_prices - logs) / held_out.scales),
+        _scope(sales, encoded, held_out.distances, engine.kriging.residuals[ALL_FOLDS]),
+        pl.DataFrame(table),
+        Accuracy.of(np.exp(logs), prices, np.exp(logs - reach), np.exp(logs + reach)),
+    )
+
+
+def _scope(sales: Homes, encoded: Encoded, distances: Floats, residuals: Floats) -> Scope:
+    low, high = np.quantile(residuals, [0.1, 0.9])
+    return Scope(
+        first_year=float(encoded.years.min()),
+        last_year=float(encoded.years.max()),
+        has_dates=sales.has("date"),
+        far_km=max(2 * float(np.quantile(distances[encoded.placed], 0.99)), 2.0),
+        # A normal distribution's first and last deciles lie 2.56 deviations apart.
+        place_variance=float((high - low) / 2.56) ** 2,
+        signs_of_land=signs_that_hold(sales),
     )

@@ -1,9 +1,9 @@
 """The HTTP API: value, explain and health."""
 
+import re
 from collections.abc import Callable
 from typing import Annotated, Any
 
-import polars as pl
 from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
@@ -16,6 +16,7 @@ from comparand.valuation.model import Model
 MOST_HOMES = 10_000
 MOST_CELLS = 2_000_000
 MOST_CHOICES = 60
+_FLAGS = re.compile("--(as-of-column|as-of|as-is|held-out|own-sales)")
 Text = Annotated[str, StringConstraints(max_length=1000)]
 Home = Annotated[
     dict[Text, Text | bool | int | float | None], Field(min_length=1, max_length=MOST_COLUMNS)
@@ -33,18 +34,23 @@ class Valuing(BaseModel):
     level: float = Field(
         0.9, gt=0, lt=1, description="The share of prices that a range should hold."
     )
-    own_sales: bool = Field(False, description="Let a parcel's own sales be among its comparables.")
+    own_sales: bool = Field(
+        False, description="Move each value towards the price of the home's own sale."
+    )
+    held_out: bool = Field(
+        False, description="Value each home without its own sales, as a test needs."
+    )
+    as_is: bool = Field(
+        False, description="Use every cell as written, unchecked against the sales."
+    )
     equity: float = Field(
         0, ge=0, le=1, description="The share of the bias against cheap homes to remove."
     )
 
-    def table(self) -> pl.DataFrame:
-        names = dict.fromkeys(name for home in self.homes for name in home)
-        if len(names) * len(self.homes) > MOST_CELLS:
+    def records(self) -> list[Home]:
+        if len({name for home in self.homes for name in home}) * len(self.homes) > MOST_CELLS:
             raise ComparandError(f"homes: more than {MOST_CELLS:,} cells. Send fewer at a time.")
-        return pl.DataFrame(
-            {name: _column([home.get(name) for home in self.homes]) for name in names}
-        )
+        return self.homes
 
     def terms(self) -> dict[str, Any]:
         return self.model_dump(exclude={"homes"})
@@ -72,33 +78,23 @@ class ValueResponse(BaseModel):
 
 def in_request_terms(message: str) -> str:
     """With the request's own field names in place of the command line's."""
-    message = message.replace("the data frame", "homes").replace("--as-of-column", "as_of_column")
-    return message.replace("--as-of", "as_of")
-
-
-def _column(cells: list[str | bool | int | float | None]) -> pl.Series:
-    if all(
-        cell is None or (type(cell) in (int, float) and abs(float(str(cell))) < 2**53)
-        for cell in cells
-    ):
-        return pl.Series(cells, dtype=pl.Float64)
-    # Anything else is read as it would be in a file.
-    return pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)
+    return _FLAGS.sub(lambda flag: flag[1].replace("-", "_"), message)
 
 
 def fields_of(model: Model) -> list[dict[str, Any]]:
     """The columns that a home may have, the weightiest first, each with a typical value."""
     roles, weights = model.layout.roles, dict(model.drivers().rows())
-    middle = model.facts["price"].arg_sort()[len(model.facts) // 2]
+    facts, attributes = model.fitted.training_set.facts, model.fitted.training_set.attributes
+    middle = facts["price"].arg_sort()[len(facts) // 2]
     weights |= dict.fromkeys(filter(None, (roles.area, roles.latitude, roles.longitude)), 9.0)
     fields: dict[str, dict[str, Any]] = {}
     for column in sorted(model.layout.columns, key=lambda column: -weights.get(column.name, -1)):
         if column.name not in weights and column.name != roles.id:
             continue
         is_plain = column.part is None and not column.scores
-        known = model.attributes.get_column(column.name, default=None) if is_plain else None
+        known = attributes.get_column(column.name, default=None) if is_plain else None
         axis = {roles.latitude: "latitude", roles.longitude: "longitude"}.get(column.name)
-        example = model.facts[axis][middle] if axis and not model.layout.crs else None
+        example = facts[axis][middle] if axis and not model.layout.crs else None
         labels = (
             known.drop_nulls().unique().sort()
             if known is not None and column.kind == "text"
@@ -143,14 +139,14 @@ def router(
     @routes.post("/value", response_model=ValueResponse)
     def value(body: Valuing, request: Request) -> JSONResponse:
         """A value and a range for each home. A number may be text, which is read as in a file."""
-        values = model_for(request).value(body.table(), **body.terms())
+        values = model_for(request).value(body.records(), **body.terms())
         notices = [in_request_terms(notice) for notice in values.notices]
         return JSONResponse({"values": plain(values.table), "notices": notices})
 
     @routes.post("/explain")
     def explain(body: Explaining, request: Request) -> JSONResponse:
         """One home's comparables grid."""
-        grid = model_for(request).explain(body.table(), **body.terms())
+        grid = model_for(request).explain(body.records(), **body.terms())
         return JSONResponse(grid.to_dict() | {"notices": list(map(in_request_terms, grid.notices))})
 
     return routes

@@ -149,11 +149,13 @@ def router(
 
     @routes.post("/home")
     def home(body: Explaining, request: Request) -> Any:
-        return _shown(model_for(request).explain(body.table(), **body.terms()))
+        return _shown(model_for(request).explain(body.records(), **body.terms()))
 
     @routes.post("/page")
     def page(body: Explaining, request: Request) -> HTMLResponse:
-        return HTMLResponse(report(model_for(request).explain(body.table(), **body.terms())).html())
+        return HTMLResponse(
+            report(model_for(request).explain(body.records(), **body.terms())).html()
+        )
 
     @routes.post("/homes")
     async def homes(request: Request, response: Response) -> Any:

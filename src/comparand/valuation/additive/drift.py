@@ -14,7 +14,7 @@ from comparand.arrays import Floats, Ints
 from comparand.compute import blocks
 from comparand.schema import Stored
 from comparand.stats.linear_spline import locate
-from comparand.valuation.inputs.encoding import Encoded
+from comparand.valuation.inputs.encoding import UNSEEN, Encoded
 
 CHUNK = 1024
 
@@ -53,6 +53,9 @@ class Drift:
         past = np.flatnonzero(homes.years < self.knots[-1])
         for rows in (past[part] for part in blocks(len(past), CHUNK)):
             shares = self.groups.shares(homes[rows]) - self.means
+            # A home of unknown kind follows every kind's path as the average home does.
+            kinds = shares[:, len(self.means) - len(self.groups.levels) :]
+            kinds[homes.codes[rows][:, self.groups.levels[:, 0]] == UNSEEN] = 0
             left, share = locate(self.knots, homes.years[rows])
             for knot, weight in ((left, 1 - share), (left + 1, share)):
                 paths = self.paths[homes.folds[rows], knot]

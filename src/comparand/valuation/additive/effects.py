@@ -1,4 +1,4 @@
-"""The additive model: what each attribute is linear_predictor, and the price level, net of location.
+"""The additive model: what each attribute is worth, and the price level, net of location.
 
     log price = price level(date) + sum over attributes j of effect[j](x[j]) + cell + noise
 
@@ -16,6 +16,9 @@ from comparand.schema import Stored
 from comparand.stats.linear_spline import locate
 from comparand.valuation.additive.drift import Drift
 from comparand.valuation.inputs.encoding import Encoded
+
+WEIGHTY = 0.02
+"""An effect on the log price that a user would notice, by judgement."""
 
 
 @dataclass(frozen=True)
@@ -41,12 +44,8 @@ class Additive:
     index_variance: Annotated[Curve, Stored("index_variance")]
     """Of the price level; zero within the dates of the sales."""
     drift: Annotated[Drift | None, Stored("drift")]
-    covariance: Annotated[Floats, Stored("covariance", "attribute, attribute")]
-    """Of the attributes' effects, between neighbours."""
-
-    @property
-    def importance(self) -> Floats:
-        return np.sqrt(np.diag(self.covariance))
+    importance: Annotated[Floats, Stored("importance", "attribute")]
+    """The standard deviation of each attribute's effect, between neighbours."""
 
     def price_level(self, homes: Encoded) -> Floats:
         """The log price level of homes like each one, at its date."""
@@ -54,14 +53,15 @@ class Additive:
         return level + self.drift.at(homes) if self.drift else level
 
     def effects(self, homes: Encoded) -> Floats:
-        """(home, attribute), in log price."""
-        effects = np.empty((len(self.covariance), len(homes)), np.float32)
+        """(home, attribute), in log price. Zero where the attribute is not known."""
+        effects = np.empty((len(self.importance), len(homes)), np.float32)
         for column, curve in enumerate(self.curves):
             effects[column] = curve.at(homes.numbers[:, column], homes.folds)
             effects[column] += homes.missing[:, column] * self.missing_effects[homes.folds, column]
         for column, table in enumerate(self.level_effects):
             levels = np.minimum(homes.codes[:, column], table.shape[1] - 1)
             effects[len(self.curves) + column] = table[homes.folds, levels]
+        effects[homes.unknown.T] = 0
         return effects.T
 
     def linear_predictor(self, homes: Encoded) -> Floats:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
-from comparand.arrays import Floats, Ints
+from comparand.arrays import Flags, Floats, Ints
 from comparand.compute import in_parallel
 from comparand.reading import vocabulary
 from comparand.sales import Homes
@@ -92,6 +92,19 @@ class _Pilot:
         return np.delete(sizes, len(self.knots))
 
 
+def _weights(residuals: Floats, placed: Flags) -> tuple[Floats, float]:
+    """Robust weights, and the noise. No cell takes the location out of an unplaced sale's price, so
+    it counts for less. Otherwise a month's mix of such sales would pass for the price level.
+    """
+    if min(placed.sum(), (~placed).sum()) < CELL_SIZE:
+        return robust_weights(residuals)
+    weights = np.empty(len(residuals))
+    weights[placed], noise = robust_weights(residuals[placed])
+    weights[~placed], their_noise = robust_weights(residuals[~placed])
+    weights[~placed] *= min(noise / their_noise, 1) ** 2
+    return weights, noise
+
+
 def _pilot(sales: Encoded, log_prices: Floats) -> _Pilot:
     knots, periods = [_knots(column) for column in sales.numbers.T], months_of(sales.years)
     design = _design(sales, knots, periods)
@@ -102,10 +115,15 @@ def _pilot(sales: Encoded, log_prices: Floats) -> _Pilot:
         products = design.products(log_prices, weights, np.arange(len(sales)), noise)
         coefficients = products.solve(precision * noise**2)
         residuals = design.within(log_prices - design.matrix @ coefficients, weights, noise)
-        weights, noise = robust_weights(residuals)
+        weights, noise = _weights(residuals, sales.placed)
     evidence = products.profile(np.arange(*design.edges[-2:]), design.precision * noise**2)
     level = Level.fit(periods, evidence.scaled(1 / (1.2 * noise) ** 2))
     return _Pilot(knots, design, weights, noise, coefficients, residuals, level)
+
+
+def unexplained_by(sales: Encoded, log_prices: Floats) -> Floats:
+    """What the attributes, the date and the cell leave of each log price, on a quick fit."""
+    return _pilot(sales, log_prices).residuals
 
 
 def fit_level(sales: Homes) -> tuple[Level, Encoded]:
@@ -114,7 +132,7 @@ def fit_level(sales: Homes) -> tuple[Level, Encoded]:
     numbers = (c.name for c in sales.attributes if c.dtype.is_numeric())
     rising = set(filter(vocabulary.RUNNING_COST.matches, numbers))
     features = tuple(name for name in sales.layout.features if name not in rising)
-    encoded = encode_sales(replace(sales, layout=replace(sales.layout, features=features)))[1]
+    encoded = encode_sales(sales.with_attributes(features))[1]
     logs = np.log(sales.numbers("price"))
     return _pilot(encoded, logs - np.median(logs)).level, encoded
 
@@ -137,7 +155,7 @@ def fit_additive(sales: Encoded, log_prices: Floats) -> Additive:
         for _ in range(2 if len(sales) < SMALL_MARKET else 0):
             left = design.within(current - design.matrix @ found, weights * (folds != fold), noise)
             own = np.ones(len(sales))
-            own[rows] = robust_weights(left[rows])[0]
+            own[rows] = _weights(left[rows], sales.placed[rows])[0]
             found = design.products(current, own, rows, noise).solve(precision * noise**2)
         return found
 
@@ -148,11 +166,11 @@ def fit_additive(sales: Encoded, log_prices: Floats) -> Additive:
     index, variance = _index(trend, periods, levels, sales.years)
     missing, *categories = parts[len(knots) :]
     width = len(knots) + len(categories)
-    additive = Additive(curves, missing, tuple(categories), index, variance, drift, np.eye(width))
+    additive = Additive(curves, missing, tuple(categories), index, variance, drift, np.ones(width))
     effects = additive.effects(sales.in_fold(ALL_FOLDS))
     for effect in effects.T:
         effect[:] = design.within(effect - effect.mean(), weights, noise)
-    return replace(additive, covariance=(effects.T @ effects).astype(float) / len(sales))
+    return replace(additive, importance=np.sqrt(np.square(effects, dtype=float).mean(axis=0)))
 
 
 def _knots(scores: Floats) -> Floats:
@@ -180,13 +198,20 @@ def _design(sales: Encoded, knots: list[Floats], periods: Floats) -> _Design:
     blocks.append(basis(periods, sales.years))
     priors.append(np.zeros((len(periods), len(periods))))
 
-    cells = np.zeros(count, np.intp)
+    starts = np.cumsum([0] + [block.shape[1] for block in blocks])
+    return _Design(
+        sparse.hstack(blocks, format="csr"), linalg.block_diag(*priors), starts, cells_of(sales)
+    )
+
+
+def cells_of(sales: Encoded) -> Ints:
+    """Small patches of the map. Cell 0 holds the sales that have no place."""
+    cells = np.zeros(len(sales), np.intp)
     if sales.position.any():
         order, edges = split_order(sales.position, CELL_SIZE)
         cells[order] = np.repeat(np.arange(1, len(edges)), np.diff(edges))
         cells[~sales.placed] = 0
-    starts = np.cumsum([0] + [block.shape[1] for block in blocks])
-    return _Design(sparse.hstack(blocks, format="csr"), linalg.block_diag(*priors), starts, cells)
+    return cells
 
 
 def _common_levels(codes: Ints) -> list[int]:

@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from comparand.valuation.additive.fitting import fit_additive
 from comparand.valuation.comparables.areas import Areas, clues_to_area
-from comparand.valuation.comparables.fitting import fit_comparables
-from comparand.valuation.folds import ALL_FOLDS
+from comparand.valuation.comparables.fitting import fit_regression_kriging
 from comparand.valuation.inputs.encoding import RARELY, Encoded, Encoder
 
 # Both by trial.
@@ -23,10 +21,6 @@ def fit_areas(sales: Encoded, encoder: Encoder, random: np.random.Generator) -> 
         return None
     clues, unit = clues_to_area(sales[rows], column), encoder.numbers[column].deviation
     logs = unit * sales.numbers[rows, column].astype(float)
-    additive = fit_additive(clues, logs)
-    linear_predictor = additive.linear_predictor(clues.in_fold(ALL_FOLDS))
-    residuals = (logs - linear_predictor).astype(np.float32)
-    comparables, *_ = fit_comparables(
-        clues, linear_predictor, residuals, additive.importance, encoder.extent, STEPS, random
+    return Areas(
+        column, unit, fit_regression_kriging(clues, logs, encoder.extent, STEPS, random)[0]
     )
-    return Areas(column, unit, additive, comparables, residuals)

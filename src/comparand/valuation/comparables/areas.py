@@ -5,10 +5,8 @@ from typing import Annotated
 
 import numpy as np
 
-from comparand.arrays import Floats
 from comparand.schema import Stored
-from comparand.valuation.additive.effects import Additive
-from comparand.valuation.comparables.weights import Comparables
+from comparand.valuation.comparables.regression_kriging import RegressionKriging
 from comparand.valuation.folds import ALL_FOLDS
 from comparand.valuation.inputs.encoding import CLIP, Encoded
 
@@ -19,22 +17,18 @@ class Areas:
     """The area's place among the numbers."""
     unit: Annotated[float, Stored("unit")]
     """The area's standard deviation, in logs."""
-    additive: Annotated[Additive, Stored("additive")]
-    comparables: Annotated[Comparables, Stored("comparables")]
-    residuals: Annotated[Floats, Stored("residuals", "sale")]
+    kriging: Annotated[RegressionKriging, Stored("kriging")]
+    """Of the log area."""
 
     def fill(self, homes: Encoded) -> Encoded:
-        rows = np.flatnonzero(homes.missing[:, self.column])
+        rows = np.flatnonzero(homes.missing[:, self.column] & ~homes.unknown[:, self.column])
         if not len(rows):
             return homes
         clues = clues_to_area(homes[rows], self.column).in_fold(ALL_FOLDS)
-        linear_predictor = self.additive.linear_predictor(clues)
-        points = self.comparables.features.points(clues, linear_predictor)
-        match = self.comparables.weigh(points, self.comparables.search.find(points.features))
-        local = np.einsum("ij,ij->i", match.weights, self.residuals[match.neighbours])
+        kriged = self.kriging.estimate(clues)
         numbers, errors = homes.numbers.copy(), homes.area_error.copy()
-        numbers[rows, self.column] = np.clip((linear_predictor + local) / self.unit, -CLIP, CLIP)
-        errors[rows] = np.sqrt(match.variances)
+        numbers[rows, self.column] = np.clip(kriged.logs / self.unit, -CLIP, CLIP)
+        errors[rows] = np.sqrt(kriged.match.variances)
         return replace(homes, numbers=numbers, area_error=errors)
 
 

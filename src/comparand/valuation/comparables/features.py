@@ -39,6 +39,10 @@ class KernelFeatures:
     last_year: Annotated[float, Stored("last_year")]
     extent: Annotated[float, Stored("extent")]
 
+    def of_attributes(self, homes: Encoded) -> Ints:
+        """The compared attributes' places among all."""
+        return np.concatenate([self.numbers, homes.numbers.shape[1] + self.categories])
+
     def points(self, homes: Encoded, linear_predictor: Floats) -> Points:
         numbers = homes.numbers[:, self.numbers]
         used = ATTRIBUTES + len(self.numbers) + len(self.categories)

@@ -5,7 +5,9 @@ import numpy as np
 from comparand import progress
 from comparand.arrays import Flags, Floats, Ints
 from comparand.compute import blocks, in_parallel
+from comparand.valuation.additive.effects import Additive
 from comparand.valuation.additive.fitting import fit_additive
+from comparand.valuation.additive.unknown_fitting import fit_unknowns
 from comparand.valuation.comparables.features import POSITION_ERROR, PREDICTOR, TIME, KernelFeatures
 from comparand.valuation.comparables.kernel_fitting import BATCH, Learner
 from comparand.valuation.comparables.regression_kriging import RegressionKriging
@@ -40,35 +42,40 @@ def fit_regression_kriging(
 
     residuals = np.array(in_parallel(residuals_in, range(FOLDS + 1)))
     deflated = (log_prices - additive.price_level(sales.in_fold(ALL_FOLDS))).astype(np.float32)
-    comparables, neighbours, discounted = fit_comparables(
+    comparables, neighbours, discounted = _fit_comparables(
         sales,
-        additive.linear_predictor(sales),
+        additive,
         residuals[ALL_FOLDS],
-        additive.importance,
         extent,
         steps,
         random,
     )
-    return RegressionKriging(additive, comparables, residuals, deflated), neighbours, discounted
+    few = slice(None, None, 1 + len(sales) // 1000)
+    points = comparables.features.points(sales[few], additive.linear_predictor(sales[few]))
+    usual = float(np.median(comparables.weigh(points, neighbours[few]).variances))
+    unknowns = fit_unknowns(additive, sales, usual)
+    kriging = RegressionKriging(sales, additive, comparables, unknowns, residuals, deflated)
+    return kriging, neighbours, discounted
 
 
-def fit_comparables(
+def _fit_comparables(
     sales: Encoded,
-    linear_predictor: Floats,
+    additive: Additive,
     residuals: Floats,
-    importance: Floats,
     extent: float,
     steps: int,
     random: np.random.Generator,
 ) -> tuple[Comparables, Ints, Flags]:
     """Also returns each sale's neighbours among the others, and whether its price lost weight."""
-    features, relevance = _choose_attributes(sales, linear_predictor, importance, extent)
+    # As comparables the sales take the mean of the folds, which hardly depends on the seed.
+    linear_predictor = additive.linear_predictor(sales.in_fold(ALL_FOLDS))
+    features, relevance = _choose_attributes(sales, linear_predictor, additive.importance, extent)
     points = features.points(sales, linear_predictor)
     trimmed = np.clip(residuals, *np.quantile(residuals, [0.01, 0.99]))
     variance = 0.3 * max(float(trimmed.var()), 1e-4)
     learner = Learner.begin(points, relevance, len(features.numbers), extent, variance)
     search = Search.build(points.features, *_spaces(sales, features, relevance, extent))
-    neighbours = _find(search, points.features)
+    neighbours = _find(search, features.points(sales, additive.linear_predictor(sales)).features)
     progress.report("Learning the comparables", 0.3)
     # More passes over a small market would only fit its noise.
     steps = min(steps, max(FEWEST_STEPS, MOST_PASSES * len(sales) // BATCH))

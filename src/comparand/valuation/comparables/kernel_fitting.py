@@ -6,6 +6,7 @@ import numpy as np
 
 from comparand.arrays import Floats, Ints
 from comparand.compute import blocks, in_parallel
+from comparand.stats.adam import Adam
 from comparand.valuation.comparables import kriging
 from comparand.valuation.comparables.features import ATTRIBUTES, PARCEL, PREDICTOR, Points
 from comparand.valuation.comparables.kriging import SHIFT
@@ -15,8 +16,10 @@ from comparand.valuation.comparables.weights import Kernel
 DEGREES_OF_FREEDOM = 4.0
 BATCH = 128
 LEARNING_RATE = 0.12
-DAMPING = 4e-3
+DAMPING = 0.02
 """Adam's epsilon. It is large so that parameters with next to no gradient stay where they are."""
+STRIDES = (1, 1, 1, 0.3, 1, 1)
+"""Per kind of parameter. The noise's coefficients add up in one exponent, so each moves less."""
 
 # Where each term starts: its share of the variance, and its rates of decay with distance (per
 # the market's extent, then per kilometre), with years, with another parcel and with attributes.
@@ -29,7 +32,7 @@ TERMS = np.array(
         (0.2, 0.0, 20.0, 0.05, 0.2, 1.0),  # like homes in one building
         (0.05, 2.0, 0.3, 0.7, 0.01, 0.05),  # a local trend
         (0.15, 0.0, 30.0, 0.2, 4.0, 0.1),  # the same parcel
-        (0.0, 2.0, 0.2, 0.02, 0.01, 0.02),  # attributes whose linear_predictor varies by place
+        (0.0, 2.0, 0.2, 0.02, 0.01, 0.02),  # attributes whose worth varies by place
     ]
 )
 
@@ -86,25 +89,15 @@ class Learner:
 
         `excess` is each sale's extra noise, which keeps a mistyped price from teaching anything.
         """
-        first = [np.zeros_like(move) for move in self.moves]
-        second = [np.zeros_like(move) for move in self.moves]
+        optimisers = [Adam(move, (0.8, 0.98), DAMPING) for move in self.moves]
         batch = min(BATCH, len(rows))
         for step in range(1, steps + 1):
             chosen = np.arange((step - 1) * batch, step * batch) % len(rows)
             gradients = self._gradients(sales, residuals, excess, rows[chosen], neighbours[chosen])
-            size = (
-                LEARNING_RATE * min(1, step / 10, 1.5 * (1 - (step - 1) / steps)) / (1 - 0.8**step)
-            )
-            for move, gradient, mean, square in zip(
-                self.moves, gradients, first, second, strict=True
-            ):
+            rate = LEARNING_RATE * min(1, step / 10, 1.5 * (1 - (step - 1) / steps))
+            for adam, gradient, stride in zip(optimisers, gradients, STRIDES, strict=True):
                 # A standard normal prior holds each log parameter near its start.
-                gradient = gradient / batch + move / len(residuals)
-                mean += 0.2 * (gradient - mean)
-                square += 0.02 * (gradient**2 - square)
-                # The noise's coefficients add up in one exponent, so each moves less.
-                stride = 0.3 * size if move is self.moves[3] else size
-                move -= stride * mean / (np.sqrt(square / (1 - 0.98**step)) + DAMPING)
+                adam.step(gradient / batch + adam.parameters / len(residuals), stride * rate)
 
     def _gradients(
         self, sales: Points, residuals: Floats, excess: Floats, rows: Ints, neighbours: Ints

@@ -1,53 +1,116 @@
 """Regression kriging: the additive model, plus the comparables' weighted residuals.
 
-estimate = price level + linear predictor + sum over comparables i of weight[i] * residual[i]
+    estimate = price level + linear predictor + sum over comparables i of weight[i] * residual[i]
+
+Where attributes are not known, the linear predictor takes their expected effects, each residual
+gains its sale's surprise in them, and neither the search nor the kernel compares them.
 """
 
 from dataclasses import dataclass
 from typing import Annotated
 
+import numpy as np
+
 from comparand.arrays import Flags, Floats, Ints
 from comparand.schema import Stored
 from comparand.valuation.additive.effects import Additive
-from comparand.valuation.comparables.features import Points
+from comparand.valuation.additive.unknowns import Unknowns
+from comparand.valuation.comparables.features import ATTRIBUTES, PREDICTOR, Points
 from comparand.valuation.comparables.weights import Comparables, Match
 from comparand.valuation.folds import FOLDS
 from comparand.valuation.inputs.encoding import Encoded
 
+TIE_BREAK = 0.03
+"""What an unknown attribute's estimate counts in the search: enough to settle ties."""
+
 
 @dataclass(frozen=True)
 class Kriged:
+    logs: Floats
+    """The estimate."""
     linear_predictor: Floats
+    local: Floats
+    """The weighted mean of the residuals."""
+    residuals: Floats
+    """(home, neighbour)."""
+    ignorance: Floats
+    """As in `unknowns.Regression`; zero for a complete home."""
     points: Points
     match: Match
 
 
 @dataclass(frozen=True)
 class RegressionKriging:
+    sales: Annotated[Encoded, Stored("sales")]
     additive: Annotated[Additive, Stored("additive")]
     comparables: Annotated[Comparables, Stored("comparables")]
+    unknowns: Annotated[Unknowns, Stored("unknowns")]
     residuals: Annotated[Floats, Stored("residuals", "fold, sale")]
     """Of the additive model."""
     deflated: Annotated[Floats, Stored("deflated", "sale")]
     """Log prices less the price level."""
 
     def __post_init__(self) -> None:
-        if self.residuals.shape != (FOLDS + 1, len(self.comparables.noise)):
+        if {self.residuals.shape} != {
+            (FOLDS + 1, len(x)) for x in (self.sales, self.comparables.noise)
+        }:
             raise ValueError("the residuals do not fit the sales")
 
     def estimate(
-        self,
-        homes: Encoded,
-        own: Ints | None = None,
-        usable: Flags | None = None,
-        neighbours: Ints | None = None,
+        self, homes: Encoded, usable: Flags | None = None, neighbours: Ints | None = None
     ) -> Kriged:
-        """`own` holds sales of each home's parcel, which replace its least alike neighbours."""
-        predictor = self.additive.linear_predictor(homes)
-        points = self.comparables.features.points(homes, predictor)
+        """From the `usable` sales. A fit passes the `neighbours` that it has already found."""
+        additive, comparables = self.additive, self.comparables
+        predictor, ignorance = additive.linear_predictor(homes), np.zeros(len(homes))
+        partial = np.flatnonzero(homes.unknown.any(axis=1))
+        if len(partial):
+            regression = self.unknowns.regress(additive, homes[partial])
+            predictor[partial] += regression.expected
+            ignorance[partial] = regression.ignorance
+        points = comparables.features.points(homes, predictor)
+        hidden = np.zeros(points.features.shape, bool)
+        compared = comparables.features.of_attributes(homes)
+        hidden[:, ATTRIBUTES : ATTRIBUTES + len(compared)] = homes.unknown[:, compared]
         if neighbours is None:
-            neighbours = self.comparables.search.find(points.features, usable)
-        if own is not None:
-            tail = neighbours[:, : -own.shape[1] - 1 : -1]
-            tail[own >= 0] = own[own >= 0]
-        return Kriged(predictor, points, self.comparables.weigh(points, neighbours))
+            trust = np.where(hidden, TIE_BREAK, 1)
+            trust[:, PREDICTOR] = np.exp(-2 * ignorance)
+            neighbours = comparables.search.find(points.features, usable, trust)
+        residuals = self.residuals[homes.folds[:, None], neighbours].astype(float)
+        match = Match(
+            neighbours, np.empty(neighbours.shape, np.float32), np.empty(len(homes), np.float32)
+        )
+        complete = np.flatnonzero(~homes.unknown.any(axis=1))
+        found = comparables.weigh(points[complete], neighbours[complete])
+        match.weights[complete], match.variances[complete] = found.weights, found.variances
+        if len(partial):
+            near = neighbours[partial]
+            surprises = self.unknowns.surprises(
+                additive, self.sales, near, homes.folds[partial], regression.contrasts
+            )
+            residuals[partial] += surprises
+            match.weights[partial], match.variances[partial] = self._weigh_partial(
+                points[partial], near, hidden[partial], surprises, ignorance[partial]
+            )
+        local = np.einsum("ij,ij->i", match.weights, residuals) / match.weights.sum(
+            axis=1, dtype=float
+        )
+        logs = additive.price_level(homes) + predictor + local
+        return Kriged(logs, predictor, local, residuals, ignorance, points, match)
+
+    def _weigh_partial(
+        self, homes: Points, neighbours: Ints, hidden: Flags, surprises: Floats, ignorance: Floats
+    ) -> tuple[Floats, Floats]:
+        """Each home sees copies of its neighbours, of which no more is known than of itself."""
+        comparables = self.comparables
+        copies = comparables.search.sales[neighbours]
+        np.copyto(copies, homes.features[:, None], where=hidden[:, None])
+        copies[:, :, PREDICTOR] -= surprises / comparables.features.predictor_deviation
+        slots = np.arange(neighbours.size, dtype=np.int32).reshape(neighbours.shape)
+        weights, variances = comparables.kernel.krige(
+            copies.reshape(neighbours.size, -1),
+            comparables.noise[neighbours].ravel(),
+            homes.features,
+            comparables.kernel.noise(homes.covariates),
+            np.where(neighbours < 0, -1, slots),
+        )
+        return weights, variances + self.unknowns.usual_variance * np.expm1(ignorance)

@@ -14,7 +14,6 @@ from comparand.valuation.comparables.kriging import NEIGHBOURS
 
 NEAREST = 27
 """Neighbours chosen by place alone; the rest are chosen by date and attributes too. By trial."""
-MOST_OWN_SALES = 3
 
 
 @dataclass(frozen=True)
@@ -62,31 +61,36 @@ class Search:
         space = Space(self.alike.columns[off_map], self.alike.scales[off_map])
         return space, NeighbourTree.build(space.points(self.sales))
 
-    @cached_property
-    def _by_parcel(self) -> tuple[Ints, Ints]:
-        order = np.lexsort((self.sales[:, TIME], self.parcels))
-        return order, self.parcels[order]
+    def nearest(self, position: Floats, count: int = 5) -> Ints:
+        """The sales nearest to some places, all in one list."""
+        homes = np.zeros((len(position), self.sales.shape[1]), np.float32)
+        homes[:, :POSITION_ERROR] = position
+        none, nobody = np.empty((len(homes), 0), np.int32), np.full(len(homes), -1)
+        return self._near_tree.extend(
+            none, self.near.points(homes), count, self.parcels, nobody
+        ).ravel()
 
-    def find(self, homes: Floats, usable: Flags | None = None) -> Ints:
-        """Each home's neighbours among the usable sales, none from its own parcel."""
+    def find(self, homes: Floats, usable: Flags | None = None, trust: Floats | None = None) -> Ints:
+        """(home, neighbour): positions among the usable sales, none from the home's barred parcel.
+
+        `homes` and `trust` are (home, kernel feature). `trust` is how much each counts, up to 1.
+        """
         groups = self.parcels if usable is None else np.where(usable, self.parcels, -1)
-        own = homes[:, PARCEL].astype(np.int32)
-        none = np.empty((len(homes), 0), np.int32)
         found = np.empty((len(homes), NEIGHBOURS), np.int32)
+
+        def extend(rows: Flags, held: int, count: int, space: Space, tree: NeighbourTree) -> None:
+            found[rows, :count] = tree.extend(
+                found[rows, :held],
+                space.points(homes[rows]),
+                count - held,
+                groups,
+                homes[rows, PARCEL].astype(np.int32),
+                None if trust is None else trust[rows][:, space.columns],
+            )
+
         lost = homes[:, POSITION_ERROR] < 0
         if lost.any():
-            space, tree = self._anywhere
-            queries = space.points(homes[lost])
-            found[lost] = tree.extend(none[lost], queries, NEIGHBOURS, groups, own[lost])
-            homes, own, none = homes[~lost], own[~lost], none[~lost]
-        near = self._near_tree.extend(none, self.near.points(homes), NEAREST, groups, own)
-        queries = self.alike.points(homes)
-        found[~lost] = self._alike_tree.extend(near, queries, NEIGHBOURS - NEAREST, groups, own)
+            extend(lost, 0, NEIGHBOURS, *self._anywhere)
+        extend(~lost, 0, NEAREST, self.near, self._near_tree)
+        extend(~lost, NEAREST, NEIGHBOURS, self.alike, self._alike_tree)
         return found
-
-    def own_sales(self, parcels: Ints) -> Ints:
-        """Each parcel's latest sales, the very latest first, padded with -1."""
-        order, ordered = self._by_parcel
-        places = np.searchsorted(ordered, parcels, "right")[:, None] - 1 - np.arange(MOST_OWN_SALES)
-        is_own = (places >= 0) & (ordered[np.maximum(places, 0)] == parcels[:, None])
-        return np.where(is_own, order[np.maximum(places, 0)], -1)

@@ -38,6 +38,18 @@ class Kernel:
         floor = 1e-3 * (self.amplitudes.sum() + self.slopes.sum())
         return np.asarray(np.exp(np.clip(logs, -20, 2)) + floor, np.float32)
 
+    def krige(
+        self, sales: Floats, sale_noise: Floats, homes: Floats, home_noise: Floats, neighbours: Ints
+    ) -> tuple[Floats, Floats]:
+        """The weights, (home, neighbour), and each home's variance. `neighbours` index `sales`."""
+        if homes.shape[1] != sales.shape[1]:
+            raise ValueError("the homes do not fit the kernel")
+        weights = np.empty(neighbours.shape, np.float32)
+        variances = np.empty(len(neighbours), np.float32)
+        points = sales, sale_noise, sale_noise, homes, home_noise, neighbours
+        kriging.krige(*points, *self.arrays, weights, variances, *_NO_LOSS)
+        return weights, variances
+
 
 @dataclass(frozen=True)
 class Match:
@@ -61,20 +73,6 @@ class Comparables:
             raise ValueError("the sales do not fit the kernel")
 
     def weigh(self, homes: Points, neighbours: Ints) -> Match:
-        if homes.features.shape[1] != self.search.sales.shape[1]:
-            raise ValueError("the homes do not fit the kernel")
-        weights = np.empty(neighbours.shape, np.float32)
-        variances = np.empty(len(neighbours), np.float32)
-        kriging.krige(
-            self.search.sales,
-            self.noise,
-            self.noise,
-            homes.features,
-            self.kernel.noise(homes.covariates),
-            neighbours,
-            *self.kernel.arrays,
-            weights,
-            variances,
-            *_NO_LOSS,
-        )
-        return Match(neighbours, weights, variances)
+        noise = self.kernel.noise(homes.covariates)
+        solved = self.kernel.krige(self.search.sales, self.noise, homes.features, noise, neighbours)
+        return Match(neighbours, *solved)

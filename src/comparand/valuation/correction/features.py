@@ -5,17 +5,24 @@ from functools import cached_property
 
 import numpy as np
 
-from comparand.arrays import Floats
+from comparand.arrays import Floats, Ints
 from comparand.valuation.comparables.features import TIME
 from comparand.valuation.comparables.regression_kriging import Kriged, RegressionKriging
 from comparand.valuation.correction import signals
 from comparand.valuation.inputs.encoding import Encoded
 
 OF_THE_HOME = (
-    *("estimate", "linear predictor", "comparables' price", "near comparables' price"),
+    *("local", "estimate", "linear predictor", "comparables' price", "near comparables' price"),
     *("kriging deviation", "missing effects", "area error", "position error"),
     *("date", "east", "north"),
 )
+_DATES = [signals.AGE, OF_THE_HOME.index("date") - len(OF_THE_HOME)]
+HANDOVER = 2.0
+"""How fast the correction for few facts takes over from the usual one. By trial."""
+
+
+def few_facts_names(names: tuple[str, ...]) -> tuple[str, ...]:
+    return (*np.delete(np.array(names, object), _DATES), "ignorance", "ignorance of place")
 
 
 @dataclass(frozen=True)
@@ -23,8 +30,35 @@ class Draft:
     log_values: Floats
     deviations: Floats
     """The kriging standard deviations."""
+    ignorance: Floats
+    """The log of the factor by which what is not known raises the error's variance."""
+    ignorance_of_place: Floats
+    """The part of it that is for want of coordinates."""
     features: Floats
     """(home, feature)."""
+
+    @property
+    def few_facts_features(self) -> Floats:
+        """Without the dates: with so few rows to learn from, a trend in them would be noise."""
+        return np.hstack(
+            [
+                np.delete(self.features, _DATES, axis=1),
+                np.column_stack([self.ignorance, self.ignorance_of_place]),
+            ],
+            dtype=np.float32,
+        )
+
+    @property
+    def completeness(self) -> Floats:
+        """One for a home like the sales, falling to zero as facts go missing."""
+        return np.asarray(np.exp(-HANDOVER * self.ignorance))
+
+    def __getitem__(self, rows: slice | Ints) -> "Draft":
+        return Draft(*(array[rows] for array in vars(self).values()))
+
+    @classmethod
+    def stack(cls, drafts: list["Draft"]) -> "Draft":
+        return cls(*map(np.concatenate, zip(*(vars(d).values() for d in drafts), strict=True)))
 
 
 @dataclass(frozen=True)
@@ -39,9 +73,9 @@ class Describer:
         kriging, match = self.kriging, kriged.match
         additive, width = kriging.additive, signals.FIRST_ATTRIBUTE + 2 * len(self._compared)
         summary = np.zeros((len(homes), width), np.float32)
+        deviations = np.sqrt(match.variances)
         signals.summarise(
             kriging.comparables.search.sales,
-            kriging.residuals,
             kriging.deflated,
             len(kriging.comparables.features.numbers),
             self._level_effects,
@@ -50,12 +84,13 @@ class Describer:
             homes.folds.astype(np.int32),
             match.neighbours,
             match.weights,
-            match.variances,
+            ((kriged.residuals - kriged.local[:, None]) / deviations[:, None]).astype(np.float32),
+            np.ascontiguousarray(homes.unknown[:, self._compared]),
             summary,
         )
-        estimate = kriged.linear_predictor + summary[:, signals.LOCAL]
-        deviations = np.sqrt(match.variances)
+        estimate = kriged.linear_predictor + kriged.local
         columns = [
+            kriged.local,
             estimate,
             kriged.linear_predictor,
             summary[:, signals.PRICE] - estimate,
@@ -68,13 +103,14 @@ class Describer:
             *homes.position.T,
         ]
         features = np.hstack([summary, np.column_stack(columns)], dtype=np.float32)
-        return Draft(estimate + additive.price_level(homes), deviations, features)
+        # By trial: a sixth of the market's extent loses most of what the place tells.
+        lost = -np.expm1(-6 * homes.position_error / kriging.comparables.features.extent)
+        of_place = 2.0 * lost * homes.place_unknown
+        return Draft(kriged.logs, deviations, kriged.ignorance + of_place, of_place, features)
 
     @cached_property
-    def _compared(self) -> list[int]:
-        """The kernel's attributes, by their places among all."""
-        features, numbers = self.kriging.comparables.features, len(self.kriging.additive.curves)
-        return [*features.numbers, *(numbers + features.categories)]
+    def _compared(self) -> Ints:
+        return self.kriging.comparables.features.of_attributes(self.kriging.sales)
 
     @cached_property
     def _level_effects(self) -> Floats:

@@ -1,39 +1,39 @@
-"""Training the correction and the scale of its errors."""
+"""Training a correction."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from comparand import progress
-from comparand.arrays import Floats, Ints
+from comparand.arrays import Ints
 from comparand.compute import blocks, in_parallel
 from comparand.stats import network
 from comparand.valuation.correction.boosting import boost
-from comparand.valuation.correction.ensemble import Correction
+from comparand.valuation.correction.ensemble import Correction, for_trees
 from comparand.valuation.effort import Budget
-from comparand.valuation.folds import FOLDS, by_fold
+from comparand.valuation.folds import FOLDS
 
 CHUNK = 4096
-# Both by trial.
 ROUNDS = 100
-MOST_SCALE_ROWS = 20_000
+"""Like the settings below, by trial."""
 
 
-def fit_correction(
+def fit_networks(
     names: tuple[str, ...],
-    features: Floats,
-    deviations: Floats,
-    residuals: Floats,
+    examples: network.Examples,
     folds: Ints,
     budget: Budget,
     seed: int,
+    pairs: network.Pairs | None = None,
 ) -> Correction:
-    """`features` is (row, feature), and `residuals` are what the comparables left of each log price."""
-    count, parts = len(residuals), blocks(len(residuals), CHUNK)
-    scaler = network.Scaler.fit(features)
-    features = np.concatenate([scaler(features[part]) for part in parts])
-    unit = float(np.mean(deviations))
+    """The examples' targets are what is left of each log price. Their rows need not be scaled."""
+    count, scaler, unit = (
+        len(folds),
+        network.Scaler.fit(examples.rows),
+        float(np.mean(examples.gains)),
+    )
+    rows = np.concatenate([scaler(examples.rows[part]) for part in blocks(count, CHUNK)])
+    scaled = network.Examples(rows, examples.targets / unit, examples.gains / unit)
+    ordered = pairs and network.Pairs(scaler(pairs.rows), pairs.leads / unit, pairs.gains / unit)
     # A large market needs fewer passes to see as many sales.
     epochs = round(budget.epochs * min(1, max(0.4, (40_000 / count) ** 0.5)))
 
@@ -42,45 +42,35 @@ def fit_correction(
             np.flatnonzero(folds != place % FOLDS),
             np.random.default_rng([seed, place]),
         )
-        task = features, residuals / unit, deviations / unit
-        return network.train(*task, chosen, budget.hidden, epochs, random)
+        return network.train(scaled, chosen, budget.hidden, epochs, random, budget.decay, ordered)
 
-    progress.report("Training the correction", 0)
-    correction = Correction(
-        names, scaler, tuple(in_parallel(train, range(FOLDS * budget.networks))), (), ()
-    )
-    rows, change = np.empty((count, features.shape[1] + 3), np.float32), np.empty(count)
+    return Correction(names, scaler, tuple(in_parallel(train, range(FOLDS * budget.networks))), ())
 
-    def smooth(part: slice) -> None:
-        rows[part], change[part] = correction.smooth(features[part], deviations[part], folds[part])
 
-    in_parallel(smooth, parts)
-    progress.report("Boosting the correction", 0.4)
+def with_trees(
+    correction: Correction, examples: network.Examples, folds: Ints, seed: int
+) -> Correction:
+    """The correction, with trees for what its networks leave."""
+    count = len(folds)
+    rows, change = np.empty((count, examples.rows.shape[1] + 3), np.float32), np.empty(count)
+
+    def fill(part: slice) -> None:
+        change[part] = correction.change(examples.rows[part], examples.gains[part], folds[part])
+        rows[part] = for_trees(correction.scaler(examples.rows[part]), change[part])
+
+    in_parallel(fill, blocks(count, CHUNK))
     boosters = boost(
         rows,
-        residuals - change,
+        examples.targets - change,
         folds,
         ROUNDS,
         seed,
         objective="huber",
         boost_from_average=False,
-        alpha=0.7 * unit,
+        alpha=0.7 * float(np.mean(examples.gains)),
         # Gentler in a small market, where trees mostly fit noise and so are least steady.
         learning_rate=0.025 * float(np.clip(count / 10_000, 0.01, 1)),
         num_leaves=16 if count < 50_000 else 32,
         min_data_in_leaf=30,
     )
-    models = [trees.predict for trees in boosters]
-    change += np.concatenate(in_parallel(lambda p: by_fold(models, rows[p], folds[p]), parts))
-
-    progress.report("Calibrating the ranges", 0.85)
-    sample = np.random.default_rng(seed).permutation(count)[:MOST_SCALE_ROWS]
-    sizes = np.clip(np.abs(residuals - change) / deviations, 0.02, 6)
-    task = rows[sample], sizes[sample], folds[sample]
-    settings: dict[str, Any] = {
-        "objective": "gamma",
-        "learning_rate": 0.1,
-        "num_leaves": 10,
-        "min_data_in_leaf": 100,
-    }
-    return replace(correction, boosters=boosters, scale_boosters=boost(*task, 40, seed, **settings))
+    return replace(correction, boosters=boosters)

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from comparand.arrays import Floats, Ints
+from comparand.arrays import Flags, Floats, Ints
 from comparand.compute import compiled
-from comparand.valuation.comparables.features import ATTRIBUTES, PARCEL, TIME
+from comparand.valuation.comparables.features import ATTRIBUTES, TIME
 from comparand.valuation.comparables.search import NEAREST
 
 # A gap is a comparable's residual less their weighted mean, over the kriging deviation.
 (
-    LOCAL,  # the weighted mean residual, which is the comparables' estimate
     DISTANCE,  # log kilometres to the nearest sale
     REACH,  # and to the last of the near ones
     SPREAD,  # the weighted scatter of the residuals
@@ -19,9 +18,6 @@ from comparand.valuation.comparables.search import NEAREST
     ALIKE_GAP,
     FOCUS,  # the sum of the squared weights
     FOCUS_GAP,  # the mean gap under those
-    OWN_WEIGHT,
-    OWN_GAP,
-    OWN_AGE,
     AGE,  # the weighted years to the sales
     PRICE,  # the weighted mean price, less the index
     NEAR_PRICE,
@@ -31,10 +27,10 @@ from comparand.valuation.comparables.search import NEAREST
     TWIN_DISTANCE,
     TWIN_PULL,  # that gap, where the twins weigh enough to count
     FIRST_ATTRIBUTE,
-) = range(22)
+) = range(18)
 NAMES = (
-    *("local", "distance", "reach", "spread", "trimmed", "near gap", "nearest gap", "alike gap"),
-    *("focus", "focus gap", "own weight", "own gap", "own age", "age", "price", "near price"),
+    *("distance", "reach", "spread", "trimmed", "near gap", "nearest gap", "alike gap"),
+    *("focus", "focus gap", "age", "price", "near price"),
     *("twins", "twin gap", "twin mismatch", "twin distance", "twin pull"),
 )
 SHARPNESS = 30
@@ -44,7 +40,6 @@ SHARPNESS = 30
 @compiled
 def summarise(
     sales: Floats,
-    residuals: Floats,
     deflated: Floats,
     numbers: int,
     level_effects: Floats,
@@ -53,20 +48,22 @@ def summarise(
     folds: Ints,
     neighbours: Ints,
     weights: Floats,
-    variances: Floats,
+    gaps: Floats,
+    unknown: Flags,
     out: Floats,
 ) -> None:
     """Fill `out`, which starts at zero. From FIRST_ATTRIBUTE on come the home's
     attributes, then each one's lead over the comparables' weighted mean.
 
-    sales and homes (row, kernel feature), residuals (fold, sale), deflated log prices (sale),
-    level_effects (fold, category, level), neighbours and weights (home, neighbour).
+    sales and homes (row, kernel feature); deflated log prices (sale); level_effects (fold,
+    category, level); neighbours, weights and gaps (home, neighbour); unknown (home, attribute).
+    An attribute that is not known takes the comparables' weighted mean, and so has no lead.
     `stakes`, which sum to one, weigh the attributes in telling a twin.
     """
     count = numbers + level_effects.shape[1]
     rare = level_effects.shape[2] - 1
     for home in range(len(homes)):
-        own, table, row = residuals[folds[home]], level_effects[folds[home]], out[home]
+        table, row = level_effects[folds[home]], out[home]
         point, found, shares = homes[home], neighbours[home], weights[home]
         attributes, leads = row[FIRST_ATTRIBUTE:], row[FIRST_ATTRIBUTE + count :]
         for k in range(numbers):
@@ -74,17 +71,15 @@ def summarise(
         for k in range(len(table)):
             level = min(int(point[ATTRIBUTES + numbers + k]), rare)
             attributes[numbers + k] = leads[numbers + k] = table[k, level]
-        local, mass = 0.0, 1e-9
+        mass = 1e-9
         for slot in range(len(found)):
-            local += shares[slot] * own[max(found[slot], 0)]
             mass += abs(shares[slot])
-        deviation = np.sqrt(variances[home])
         near = alike = 1e-9
         for slot in range(len(found)):
             if found[slot] < 0:
                 continue
             sale, weight, price = sales[found[slot]], shares[slot], deflated[found[slot]]
-            gap = min(max((own[found[slot]] - local) / deviation, -5.0), 5.0)
+            gap = min(max(gaps[home, slot], -5.0), 5.0)
             since = min(point[TIME], 0) - sale[TIME]
             row[SPREAD] += abs(weight) * gap * gap / mass
             row[TRIMMED] += weight * min(max(gap, -1.0), 1.0)
@@ -95,7 +90,9 @@ def summarise(
             mismatch = np.float32(0)
             for k in range(count):
                 apart = SHARPNESS * abs(sale[ATTRIBUTES + k] - point[ATTRIBUTES + k])
-                mismatch += stakes[k] * min(apart, np.float32(1))
+                mismatch += stakes[k] * (
+                    np.float32(1) if unknown[home, k] else min(apart, np.float32(1))
+                )
             twin = max(weight, 1e-4) * (1 - mismatch / 2) ** 16
             east, north = point[0] - sale[0], point[1] - sale[1]
             row[TWINS] += twin
@@ -107,10 +104,7 @@ def summarise(
             for k in range(len(table)):
                 level = min(int(sale[ATTRIBUTES + numbers + k]), rare)
                 leads[numbers + k] -= weight * table[k, level]
-            if sale[PARCEL] == point[PARCEL]:
-                row[OWN_WEIGHT] += weight
-                row[OWN_GAP], row[OWN_AGE] = gap, point[TIME] - sale[TIME]
-            elif slot < NEAREST:
+            if slot < NEAREST:
                 near += 1
                 row[NEAR_GAP] += gap
                 row[NEAREST_GAP] += gap if slot < 6 else 0
@@ -118,7 +112,10 @@ def summarise(
             else:
                 alike += 1
                 row[ALIKE_GAP] += gap
-        row[LOCAL], row[SPREAD] = local, np.sqrt(row[SPREAD])
+        for k in range(count):
+            if unknown[home, k]:
+                attributes[k], leads[k] = attributes[k] - leads[k], 0
+        row[SPREAD] = np.sqrt(row[SPREAD])
         row[FOCUS_GAP] /= row[FOCUS] + 1e-9
         row[TWIN_PULL] = row[TWIN_GAP] / (row[TWINS] + 0.03)
         for column in (TWIN_GAP, TWIN_MISMATCH, TWIN_DISTANCE):

@@ -30,12 +30,17 @@ class Encoded:
     numbers: Annotated[Floats, Stored("numbers", "home, number")]
     """Standard scores, with each gap filled from the home's other numbers."""
     missing: Annotated[Flags, Stored("missing", "home, number")]
+    """Blank, as some of the sales are. Such a blank has an effect of its own."""
     codes: Annotated[Ints, Stored("codes", "home, category")]
-    """Each category's level; a blank is a level like any other."""
+    """Each category's level, of which a blank may be one. UNSEEN where it is not known."""
+    unknown: Annotated[Flags, Stored("unknown", "home, attribute")]
+    """Not known, and so to be averaged over. Never true of a sale."""
     position: Annotated[Floats, Stored("position", "home, axis")]
     """Kilometres east and north, or else pseudo-coordinates."""
     position_error: Annotated[Floats, Stored("position_error", "home")]
     """In kilometres: zero for given coordinates, infinite for a home that could not be placed."""
+    place_unknown: Annotated[Flags, Stored("place_unknown", "home")]
+    """Whether the coordinates are not known, rather than blank as some of the sales' are."""
     area_error: Annotated[Floats, Stored("area_error", "home")]
     """In logs: zero but for an area that was estimated from like homes."""
     years: Annotated[Floats, Stored("years", "home")]
@@ -51,12 +56,24 @@ class Encoded:
     def __getitem__(self, rows: slice | Ints) -> "Encoded":
         return Encoded(*(getattr(self, field.name)[rows] for field in fields(self)))
 
-    def in_fold(self, fold: int) -> "Encoded":
+    def in_fold(self, fold: int | Ints) -> "Encoded":
         return replace(self, folds=np.full(len(self), fold, np.int32))
 
     @property
     def placed(self) -> Flags:
         return np.isfinite(self.position_error)
+
+
+@dataclass(frozen=True)
+class Cells:
+    values: Floats
+    """(home, number), in the sales' units, with NaN for a gap."""
+    codes: Ints
+    """(home, category)."""
+    unknown: Flags
+    """(home, attribute)."""
+    place_unknown: Flags
+    """Whether a gap in the home's coordinates would mean that they are not known."""
 
 
 @dataclass(frozen=True)
@@ -69,25 +86,30 @@ class Number:
     low: Annotated[float, Stored("low")]
     high: Annotated[float, Stored("high")]
     missing_share: Annotated[float, Stored("missing_share")]
+    is_flag: Annotated[bool, Stored("is_flag")]
+    """Whether it is 0 or 1 in every sale that has it."""
 
     @classmethod
     def fit(cls, column: pl.Series, is_area: bool) -> "Number":
         known = column.drop_nulls().to_numpy()
         low, high = float(known.min()), float(known.max())
-        shift = None
+        shift, is_flag = None, (low, high) == (0, 1) and not (known % 1).any()
         if 0 <= low < high and (is_area or (column.skew() or 0) > SKEWED):
             shift = 0.0 if low > 0 else float(np.quantile(known[known > 0], 0.25))
             known = np.log(known + shift)
         known = np.clip(known, *_fences(known))
         missing_share = column.null_count() / len(column)
         mean, deviation = float(known.mean()), float(known.std()) or 1.0
-        return cls(column.name, shift, mean, deviation, low, high, missing_share)
+        return cls(column.name, shift, mean, deviation, low, high, missing_share, is_flag)
+
+    def transform(self, values: Floats) -> Floats:
+        return values if self.shift is None else np.log(np.maximum(values + self.shift, 1e-12))
 
     def scores(self, values: Floats) -> Floats:
-        if self.shift is not None:
-            values = np.log(np.maximum(values + self.shift, 1e-12))
         reach = CLIP * self.deviation
-        return np.asarray(np.clip(values - self.mean, -reach, reach) / self.deviation)
+        return np.asarray(
+            np.clip(self.transform(values) - self.mean, -reach, reach) / self.deviation
+        )
 
     def value_of(self, score: float) -> float:
         value = self.mean + self.deviation * float(score)
@@ -107,6 +129,7 @@ class Category:
     """From the commonest down; a blank is the empty string."""
     places: Annotated[Floats, Stored("places", "level, part")]
     """Per level: east, north and the spread of its homes about there. Infinite where unknown."""
+    missing_share: Annotated[float, Stored("missing_share")]
 
     @classmethod
     def fit(cls, column: pl.Series, position: Floats) -> "Category":
@@ -124,7 +147,12 @@ class Category:
         usual = scatters.sum() / spare.sum() if spare.any() else np.inf
         spread = np.where(placed > 0, np.sqrt((scatters + usual) / (spare + 1)), np.inf)
         centres = levels.select(east, north).fill_null(0).to_numpy()
-        return cls(column.name, tuple(levels["level"]), np.column_stack([centres, spread]))
+        return cls(
+            column.name,
+            tuple(levels["level"]),
+            np.column_stack([centres, spread]),
+            column.null_count() / len(column),
+        )
 
     def codes(self, column: pl.Series) -> Ints:
         labels = column.to_list()
@@ -143,12 +171,13 @@ class Encoder:
     area: Annotated[int | None, Stored("area")]
     """The area's place among the numbers."""
     precision: Annotated[Floats, Stored("precision", "number, number")]
-    """The inverse correlation matrix of the numbers, from which missing are filled."""
+    """The inverse correlation matrix of the numbers, from which gaps are filled."""
     origin: Annotated[tuple[float, float] | None, Stored("origin")]
     pseudo_coordinates: Annotated[PseudoCoordinates | None, Stored("pseudo_coordinates")]
     """For sales with no coordinates."""
     extent: Annotated[float, Stored("extent")]
     """The typical distance of a sale from the origin, in kilometres."""
+    unplaced_share: Annotated[float, Stored("unplaced_share")]
 
     @classmethod
     def fit(cls, sales: Homes) -> "Encoder":
@@ -169,43 +198,97 @@ class Encoder:
         )
         categories = tuple(Category.fit(column, position) for column in labels)
         area = next((k for k, n in enumerate(numbers) if n.name == sales.roles.area), None)
-        precision = _precision(_scores(numbers, sales))
-        return cls(numbers, categories, area, precision, origin, line, extent)
+        precision = _precision(_scores(numbers, _values(numbers, sales)))
+        return cls(
+            numbers,
+            categories,
+            area,
+            precision,
+            origin,
+            line,
+            extent,
+            float(np.isnan(position[:, 0]).mean()),
+        )
 
     @property
     def names(self) -> list[str]:
         """The numbers, then the categories: the order of every per-attribute array."""
         return [n.name for n in self.numbers] + [c.name for c in self.categories]
 
-    def encode(self, homes: Homes, years: Floats) -> Encoded:
-        numbers = _scores(self.numbers, homes)
-        missing = np.isnan(numbers)
-        self._fill(numbers, missing)
+    @cached_property
+    def is_often_blank(self) -> Flags:
+        """Per attribute: whether enough of the sales had it blank for the model to know such homes."""
+        columns: list[Number | Category] = [*self.numbers, *self.categories]
+        return np.array([column.missing_share >= RARELY for column in columns], bool)
+
+    def cells(self, homes: Homes) -> Cells:
         codes = np.empty((len(homes), len(self.categories)), np.int32)
         for index, category in enumerate(self.categories):
             codes[:, index] = category.codes(homes.table[category.name])
-        place, exact = self._place(homes, codes), np.zeros(len(homes), np.float32)
-        unsold = (np.full(len(homes), mark, np.int32) for mark in (NO_PARCEL, ALL_FOLDS))
-        return Encoded(numbers.astype(np.float32), missing, codes, *place, exact, years, *unsold)
+        unknown = np.zeros((len(homes), len(self.names)), bool)
+        return Cells(_values(self.numbers, homes), codes, unknown, np.zeros(len(homes), bool))
+
+    def positions(self, homes: Homes) -> Floats:
+        """(home, axis), in kilometres. NaN where a home's own columns do not place it."""
+        return _positions(homes, self.origin, self.pseudo_coordinates)
+
+    def encode(self, homes: Homes, years: Floats, cells: Cells | None = None) -> Encoded:
+        """`cells` are the homes' own, if they have been checked."""
+        cells = cells or self.cells(homes)
+        position = self.positions(homes)
+        scores = _scores(self.numbers, cells.values)
+        return self._assemble(replace(cells, values=scores), position, years)
+
+    def forget(self, homes: Encoded, unknown: Flags, unplaced: Flags) -> Encoded:
+        """The same homes, had some attributes and some homes' coordinates not been given."""
+        scores = np.where(homes.missing, np.nan, homes.numbers.astype(float))
+        position = np.where(
+            (unplaced | (homes.position_error > 0))[:, None], np.nan, homes.position
+        )
+        encoded = self._assemble(
+            Cells(scores, homes.codes, unknown, unplaced), position, homes.years
+        )
+        return replace(encoded, parcels=homes.parcels, folds=homes.folds)
+
+    def _assemble(self, cells: Cells, position: Floats, years: Floats) -> Encoded:
+        """The cells' values are standard scores. They and `position` are overwritten."""
+        scores, codes, unknown = cells.values, cells.codes, cells.unknown
+        place_unknown = cells.place_unknown & np.isnan(position[:, 0])
+        of_numbers, of_categories = np.split(unknown, [len(self.numbers)], axis=1)
+        missing = np.isnan(scores) & ~of_numbers
+        self._fill(scores, missing | of_numbers)
+        # A sale's blank was filled from its other facts. With few of those, that is no estimate.
+        has_few = 2 * unknown.sum(axis=1, keepdims=True) > unknown.shape[1]
+        unknown = np.hstack([of_numbers | (missing & has_few), of_categories])
+        codes = np.where(of_categories, np.int32(UNSEEN), codes)
+        place, exact = self._place(position, codes), np.zeros(len(years), np.float32)
+        unsold = (np.full(len(years), mark, np.int32) for mark in (NO_PARCEL, ALL_FOLDS))
+        return Encoded(
+            scores.astype(np.float32),
+            missing,
+            codes,
+            unknown,
+            *place,
+            place_unknown,
+            exact,
+            years,
+            *unsold,
+        )
 
     def _fill(self, numbers: Floats, missing: Flags) -> None:
         """With the conditional mean of a Gaussian: x[lost] = -P[lost, lost]⁻¹ P[lost, given] x[given]."""
-        rows = np.flatnonzero(missing.any(axis=1))
-        if not len(rows):
-            return
         numbers[missing] = 0
-        rows = rows[np.lexsort(np.packbits(missing[rows], axis=1).T)]
-        changes = 1 + np.flatnonzero((missing[rows[1:]] != missing[rows[:-1]]).any(axis=1))
-        for alike in np.split(rows, changes):
+        for alike in by_pattern(missing):
             lost = np.flatnonzero(missing[alike[0]])
             slopes = np.linalg.solve(self.precision[np.ix_(lost, lost)], self.precision[lost])
-            numbers[np.ix_(alike, lost)] = np.clip(-numbers[alike] @ slopes.T, -CLIP, CLIP)
+            numbers[np.ix_(alike, lost)] = np.clip(
+                -np.einsum("ij,kj->ik", numbers[alike], slopes), -CLIP, CLIP
+            )
 
-    def _place(self, homes: Homes, codes: Ints) -> tuple[Floats, Floats]:
+    def _place(self, position: Floats, codes: Ints) -> tuple[Floats, Floats]:
         """A home without coordinates stands with the tightest of its categories, such as its street."""
-        position = _positions(homes, self.origin, self.pseudo_coordinates)
         lost = np.flatnonzero(np.isnan(position).any(axis=1))
-        error = np.zeros(len(homes))
+        error = np.zeros(len(position))
         position[lost], error[lost] = 0, np.inf
         for category, levels in zip(self.categories, codes[lost].T, strict=True):
             places = category.places[levels]
@@ -213,6 +296,15 @@ class Encoder:
             position[lost[tighter]] = places[tighter, :2]
             error[lost[tighter]] = np.maximum(places[tighter, 2], 1e-3)
         return position.astype(np.float32), error.astype(np.float32)
+
+
+def by_pattern(gaps: Flags) -> list[Ints]:
+    """The rows that have any gap, in groups that have the same ones."""
+    rows = np.flatnonzero(gaps.any(axis=1))
+    if not len(rows):
+        return []
+    rows = rows[np.lexsort(np.packbits(gaps[rows], axis=1).T)]
+    return np.split(rows, 1 + np.flatnonzero((gaps[rows[1:]] != gaps[rows[:-1]]).any(axis=1)))
 
 
 def years_of(sales: Homes) -> Floats:
@@ -232,10 +324,17 @@ def _positions(homes: Homes, origin: geo.Point | None, line: PseudoCoordinates |
     return line.positions(homes.table) if line else np.zeros((len(homes), 2))
 
 
-def _scores(numbers: tuple[Number, ...], homes: Homes) -> Floats:
-    scores = np.empty((len(homes), len(numbers)))
+def _values(numbers: tuple[Number, ...], homes: Homes) -> Floats:
+    values = np.empty((len(homes), len(numbers)), order="F")
     for index, number in enumerate(numbers):
-        scores[:, index] = number.scores(homes.table[number.name].to_numpy())
+        values[:, index] = homes.table[number.name].to_numpy()
+    return values
+
+
+def _scores(numbers: tuple[Number, ...], values: Floats) -> Floats:
+    scores = np.empty(values.shape)
+    for index, number in enumerate(numbers):
+        scores[:, index] = number.scores(values[:, index])
     return scores
 
 

@@ -14,7 +14,7 @@ from comparand.reading.assembly import is_mangled
 from comparand.reading.labels import label_key
 from comparand.sales import Homes
 from comparand.schema import Stored
-from comparand.valuation.inputs.encoding import NO_PARCEL, Encoder, encode_sales
+from comparand.valuation.inputs.encoding import NO_PARCEL, Cells, Encoder
 
 SAME_PLACE_KM = 2.0
 """Two geocodings of one home lie closer than this, by judgement."""
@@ -22,22 +22,26 @@ SAME_PLACE_KM = 2.0
 
 @dataclass(frozen=True)
 class ParcelIndex:
-    """The sales' parcels. A row is matched by its id, or else by being the same in every column."""
+    """The sales' parcels. A row is matched by its id, or else by being the same in its columns."""
 
     parcels: Annotated[Ints, Stored("parcels", "sale")]
     keys: Annotated[pl.DataFrame, Stored("keys")]
-    """Per sale: its `id`, and hashes of the `home`, of that with its price, and with its date too."""
+    """Per sale: its `id`, and hashes of the `home`, of that with its price, and with its date too.
+
+    For files with fewer columns, `spot` hashes the position and area, and `deal` those with the
+    price and date.
+    """
     homes_are_distinct: Annotated[bool, Stored("homes_are_distinct")]
     """Whether a position and attributes pick out one home, as for houses but not for flats."""
     places: Annotated[Floats, Stored("places", "parcel, axis")]
     """Each parcel's latitude and longitude, or NaN."""
 
     @classmethod
-    def of(cls, sales: Homes, ids: pl.Series, encoder: Encoder, codes: Ints) -> "ParcelIndex":
+    def of(cls, sales: Homes, ids: pl.Series, cells: Cells) -> "ParcelIndex":
         """`ids` are the sales' `id_keys`."""
         from scipy import sparse
 
-        keys = _keys(sales, ids, encoder, codes)
+        keys = _keys(sales, ids, cells)
         positions = sales.facts.select("latitude", "longitude").drop_nulls()
         distinct = len(positions) > 0 and positions.n_unique() > 0.7 * len(positions)
         row = pl.col("index")
@@ -74,9 +78,9 @@ class ParcelIndex:
         places = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
         return np.where(known[places] == wanted, parcels[places], NO_PARCEL)
 
-    def find(self, homes: Homes, encoder: Encoder, codes: Ints) -> Ints:
+    def find(self, homes: Homes, cells: Cells) -> Ints:
         """Each home's parcel, or NO_PARCEL."""
-        keys = _keys(homes, id_keys(homes), encoder, codes)
+        keys = _keys(homes, id_keys(homes), cells)
         has_price, has_date, by_home = (
             ~np.isnan(homes.numbers(f)) for f in ("price", "date", "latitude")
         )
@@ -91,6 +95,8 @@ class ParcelIndex:
             found[has_id] = named[has_id]
         by_home &= self.homes_are_distinct & ~has_id
         tests = {"sale": has_price, "priced": has_price & ~has_date, "home": by_home}
+        has_area = ~np.isnan(homes.numbers("area"))
+        tests |= {"deal": has_price & has_area & ~has_id, "spot": by_home & has_area}
         for name, applies in tests.items():
             if (open_rows := applies & (found == NO_PARCEL)).any():
                 found[open_rows] = self._look_up(name, keys[name])[open_rows]
@@ -99,17 +105,19 @@ class ParcelIndex:
 
 def parcels_of(sales: Homes) -> Ints:
     """Each sale's parcel, numbered from 0."""
-    encoder, encoded = encode_sales(sales)
-    return ParcelIndex.of(sales, id_keys(sales), encoder, encoded.codes).parcels
+    return ParcelIndex.of(sales, id_keys(sales), Encoder.fit(sales).cells(sales)).parcels
 
 
-def _keys(homes: Homes, ids: pl.Series, encoder: Encoder, codes: Ints) -> pl.DataFrame:
-    numbers = [homes.table[n.name].to_numpy() for n in encoder.numbers]
+def _keys(homes: Homes, ids: pl.Series, cells: Cells) -> pl.DataFrame:
     place = [homes.numbers("latitude"), homes.numbers("longitude")]
-    home = _mix(np.zeros(len(homes), np.uint64), [*numbers, *codes.T, *place])
+    home = _mix(np.zeros(len(homes), np.uint64), [*cells.values.T, *cells.codes.T, *place])
     priced = _mix(home, [homes.numbers("price")])
     sale = _mix(priced, [homes.numbers("date")])
-    return pl.DataFrame({"id": ids, "home": home, "priced": priced, "sale": sale})
+    spot = _mix(np.zeros(len(homes), np.uint64), [*place, homes.numbers("area")])
+    deal = _mix(spot, [homes.numbers("price"), homes.numbers("date")])
+    return pl.DataFrame(
+        {"id": ids, "home": home, "priced": priced, "sale": sale, "spot": spot, "deal": deal}
+    )
 
 
 def id_keys(homes: Homes) -> pl.Series:

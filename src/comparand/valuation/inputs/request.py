@@ -21,6 +21,7 @@ class Request:
     dates: pl.Series
     """Each home's date of value; null for the latest sale's."""
     as_of: str
+    as_is: bool
     notices: tuple[str, ...]
 
 
@@ -29,9 +30,9 @@ def make_request(
     options: dict[str, Any],
     layout: Layout,
     last: datetime.date | None,
-    major: list[str],
+    weighty: dict[str, bool],
 ) -> Request:
-    """`last` is the date of the latest sale, and `major` the attributes that the model leans on."""
+    """`last` is the date of the latest sale, and `weighty` says which attributes the model leans on."""
     terms, reading = split(Terms, options)
     date = None if terms.as_of is None else dates.stated(terms.as_of, "--as-of")
     homes = as_homes(homes, layout, Reading(**reading), terms.as_of_column)
@@ -41,7 +42,7 @@ def make_request(
         when, as_of = homes.facts[AS_OF], f"each row's {terms.as_of_column}"
     elif terms.own_dates:
         when, as_of = homes.facts["date"], "each one's date of sale"
-    notices = _absences(homes, major)
+    notices = _absences(homes, weighty)
     if last is None:
         as_of = "the time of the sales"
         if date or terms.as_of_column:
@@ -54,17 +55,19 @@ def make_request(
             )
         if (when > last).any():
             notices.append(f"The price level is projected past the last sale, on {last}.")
-    return Request(homes, terms, when, as_of, tuple(notices))
+    return Request(homes, terms, when, as_of, bool(reading.get("as_is")), tuple(notices))
 
 
-def _absences(homes: Homes, major: list[str]) -> list[str]:
-    major = [*major, *filter(None, (homes.roles.area, homes.roles.latitude, homes.roles.longitude))]
+def _absences(homes: Homes, weighty: dict[str, bool]) -> list[str]:
+    weighty = weighty | dict.fromkeys(
+        filter(None, (homes.roles.latitude, homes.roles.longitude)), True
+    )
     notices = []
-    if missed := [name for name in homes.absent if name in major]:
+    if missed := [name for name in homes.absent if weighty.get(name)]:
         notices.append(
             f"{homes.source} lacks {listing(missed)}, which the model leans on. "
-            "The values are less accurate and their ranges wider."
+            "Each value is that of a typical home with the facts given, and its range is wider."
         )
-    if minor := [name for name in homes.absent if name not in major]:
+    if minor := [name for name in homes.absent if not weighty.get(name, True)]:
         notices.append(f"{homes.source} lacks {listing(minor)}, of little weight in the model.")
     return notices

@@ -10,6 +10,11 @@ from comparand.sales import Homes
 from comparand.schema import Stored
 from comparand.valuation.inputs.parcels import id_keys
 
+GOLDEN = (5**0.5 - 1) / 2
+"""The fractions of its multiples are as scattered as any can be."""
+SORTED_ATTRIBUTES = 30
+"""Rows that agree in this many, and in price, are the same home."""
+
 
 @dataclass(frozen=True)
 class TrainingSet:
@@ -28,6 +33,17 @@ class TrainingSet:
             id_key=id_keys(sales),
         )  # fmt: skip
         return cls(sales.layout, facts, sales.attributes, effort, seed)
+
+    def in_order(self) -> "TrainingSet":
+        """Sorted by what the rows hold, so that the file's own order counts for nothing."""
+        # Were dates and prices to rise, each tie on the map would go to the oldest and cheapest.
+        day, price = (self.facts[name].to_physical() * GOLDEN % 1 for name in ("date", "price"))
+        place = self.facts.select("latitude", "longitude", "id_key")
+        keys = [*place, day, *self.attributes[:, :SORTED_ATTRIBUTES], price]
+        table = pl.DataFrame({str(place): key for place, key in enumerate(keys)})
+        order = table.select(pl.arg_sort_by(table.columns, maintain_order=True)).to_series()
+        attributes = self.attributes[order] if self.attributes.width else self.attributes
+        return replace(self, facts=self.facts[order], attributes=attributes)
 
     @property
     def homes(self) -> Homes:

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 SHOWN_COMPARABLES = 8
 SHOWN_STEPS = 7
+ROUNDING = 1e-5
+"""Above the most that rounding to six digits moves a log value."""
 DATE = "date"
 CORRECTION = "boosted correction"
 EQUITY = "spread for equity"
@@ -44,22 +46,21 @@ class Grid(Result):
         level: float,
         as_of: datetime.date | None,
         sales: pl.DataFrame,
-        weights: Floats,
         adjustments: dict[str, Floats],
-        equity: float,
+        last_steps: dict[str, float],
         notices: tuple[str, ...],
     ) -> "Grid":
-        """`adjustments` are log differences from each of the `sales` to the home."""
-        weights = weights / weights.sum()
-        prices = sales["price"].to_numpy()
+        """`adjustments` are log differences from each of the `sales` to the home; `last_steps` are logs too."""
+        prices, weights = sales["price"].to_numpy(), sales["weight"].to_numpy()
         base = float(np.exp(weights @ np.log(prices)))
         logs = {name: float(weights @ change) for name, change in adjustments.items()}
         logs = dict(sorted(logs.items(), key=lambda step: (step[0] != DATE, -abs(step[1]))))
-        logs[CORRECTION] = float(np.log(home["value"] / base) - sum(logs.values()) - equity)
-        logs |= {EQUITY: float(equity)} if equity else {}
+        logs |= last_steps
+        # The correction takes the value's rounding, but no more, so that a wrong line would show.
+        rounding = np.log(home["value"] / base) - sum(logs.values())
+        logs[CORRECTION] += float(np.clip(rounding, -ROUNDING, ROUNDING))
         factors = pl.DataFrame({name: np.exp(change) for name, change in adjustments.items()})
         comparables = sales.with_columns(
-            weight=weights,
             adjustments=factors.to_struct(),
             adjusted_price=prices * np.exp(sum(adjustments.values())),
         )

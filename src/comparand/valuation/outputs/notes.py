@@ -6,111 +6,145 @@ from typing import Annotated
 import numpy as np
 import polars as pl
 
-from comparand.arrays import Floats
+from comparand.arrays import Flags, Floats
+from comparand.reading.homes_file import SWAPPED
+from comparand.reading.numbers import factor
 from comparand.remarks import Remarks
 from comparand.results import figure
 from comparand.sales import Homes
 from comparand.schema import Stored
-from comparand.valuation.inputs.encoding import CLIP, RARELY, UNSEEN, Encoded, Encoder
+from comparand.text import listing
+from comparand.valuation.inputs.checks import Checked
+from comparand.valuation.inputs.encoding import CLIP, Encoded, Encoder, Number, by_pattern
+from comparand.valuation.inputs.land import is_labelled_land, signs_of_land
 
-LEANED_ON = 0.02
-"""An attribute is named when its absence moves a typical value by more than this share."""
-# By judgement.
-ODD_SIZE, WRONG_SIZE = 1.2, 3.0
+# All by judgement.
+ODD_SIZE, TOO_LARGE, TOO_SMALL = 1.2, 3.0, 1.5
+"""Times beyond the sales' sizes. Few real homes are far smaller, and most such are in m²."""
 FURTHEST_YEARS = 10
+FURTHEST_KM = 20
+MOST_NAMED = 4
+LAND = "land with no home on it"
 
 
 @dataclass(frozen=True)
-class Limits:
+class Scope:
     """The ground that the sales cover."""
 
     first_year: Annotated[float, Stored("first_year")]
     last_year: Annotated[float, Stored("last_year")]
     has_dates: Annotated[bool, Stored("has_dates")]
     far_km: Annotated[float, Stored("far_km")]
-    unplaced_share: Annotated[float, Stored("unplaced_share")]
     place_variance: Annotated[float, Stored("place_variance")]
     """Of log price between homes that differ only in place."""
+    signs_of_land: Annotated[Flags, Stored("signs_of_land", "sign")]
+    """Those that hold in this market."""
 
 
 def remark(
     homes: Homes,
+    checked: Checked,
     encoded: Encoded,
     distances: Floats,
     encoder: Encoder,
-    covariance: Floats,
-    limits: Limits,
+    weighty: Flags,
+    scope: Scope,
 ) -> Remarks:
+    """`distances` are to the nearest sale, and `weighty` has a flag per attribute."""
     remarks = Remarks(len(homes))
-    _on_attributes(remarks, homes, encoded, encoder, covariance)
-    if limits.unplaced_share < RARELY:
-        share = -np.expm1(-6 * encoded.position_error / encoder.extent)
-        remarks.variance += limits.place_variance * share
+    remarks.refuse(signs_of_land(homes) @ scope.signs_of_land, LAND)
+    _on_gaps(remarks, homes, checked, encoder, weighty)
+    for column, number in enumerate(encoder.numbers):
+        if weighty[column] or checked.unusable[:, column].any():
+            _on_number(remarks, homes, checked, encoded, column, number, weighty[column])
+    for column in np.flatnonzero(checked.unusable[:, len(encoder.numbers) :].any(axis=0)).tolist():
+        name = encoder.categories[column].name
+        unseen = checked.unusable[:, len(encoder.numbers) + column]
+        remarks.refuse(unseen & is_labelled_land(homes.table[name]), LAND)
+        remarks.note(unseen, f"no sale has {name} " + homes.table[name])
     if encoder.origin is not None:
-        _on_place(remarks, encoded, distances, limits)
-    if limits.has_dates:
-        beyond = np.maximum(encoded.years - limits.last_year, limits.first_year - encoded.years)
+        _on_place(remarks, homes, encoded, distances, scope)
+    if scope.has_dates:
+        beyond = np.maximum(encoded.years - scope.last_year, scope.first_year - encoded.years)
         remarks.refuse(beyond > FURTHEST_YEARS, f"over {FURTHEST_YEARS} years from the sales")
-        remarks.note(encoded.years > limits.last_year + 2, "over two years after the last sale")
-        remarks.note(encoded.years < limits.first_year - 0.25, "before the first sale")
+        remarks.note(encoded.years > scope.last_year + 2, "over two years after the last sale")
+        remarks.note(encoded.years < scope.first_year - 0.25, "before the first sale")
     return remarks
 
 
-def _on_attributes(
-    remarks: Remarks, homes: Homes, encoded: Encoded, encoder: Encoder, covariance: Floats
+def _on_gaps(
+    remarks: Remarks, homes: Homes, checked: Checked, encoder: Encoder, weighty: Flags
 ) -> None:
-    count = len(encoder.numbers)
-    matters = np.sqrt(np.diag(covariance)) > LEANED_ON
-    unknown = np.hstack([encoded.missing, encoded.codes == UNSEEN])
-    blank = np.ones(len(homes), bool)
-    repaired = homes.repairs.partition_by("column", as_dict=True) if len(homes.repairs) else {}
-    nowhere = np.zeros(len(homes), bool)
-    for column, name in enumerate(encoder.names):
-        values, spoilt = homes.table[name], nowhere
-        is_null = values.is_null().to_numpy() if values.null_count() else nowhere
-        blank &= is_null
-        if (name,) in repaired:
-            spoilt = np.isin(homes.facts["row"], repaired[name,]["row"])
+    # A blank label that many sales share is a level, such as no alley.
+    is_number = np.arange(len(weighty)) < len(encoder.numbers)
+    lacking = checked.blank & (checked.cells.unknown | is_number) & weighty
+    if len(homes.repairs):
+        names = homes.repairs["column"]
+        for name in filter(encoder.names.__contains__, names.unique(maintain_order=True)):
+            spoilt = np.isin(homes.facts["row"], homes.repairs["row"].filter(names == name))
             remarks.note(spoilt, f"{name} is not usable")
-        if matters[column] or name == homes.roles.area:
-            remarks.note(unknown[:, column] & is_null & ~spoilt, f"no {name}")
-        if column >= count:
-            if (new := unknown[:, column] & ~is_null).any():
-                remarks.note(new, f"no sale has {name} " + values)
-            continue
-        number, given = encoder.numbers[column], values.to_numpy()
-        span = f"the sales' {figure(number.low)} to {figure(number.high)}"
-        if name == homes.roles.area and number.low > 0:
-            excess = np.fmax(np.fmax(given / number.high, number.low / np.maximum(given, 1e-9)), 1)
-            remarks.refuse(excess > WRONG_SIZE, f"{name} is far outside {span}")
-            remarks.note(excess > ODD_SIZE, f"{name} is outside {span}")
-            remarks.variance += (0.4 * np.log(excess)) ** 2
-        elif matters[column]:
-            outside = (given < number.low) | (given > number.high)
-            extreme = np.abs(encoded.numbers[:, column]) > CLIP - 0.01
-            remarks.note(outside & extreme, f"{name} is outside {span}")
-        if number.missing_share >= RARELY:
-            unknown[:, column] = False
-    rows = np.flatnonzero(unknown.any(axis=1))
-    lost = unknown[rows].astype(float)
-    remarks.variance[rows] += np.sum(lost @ covariance * lost, axis=1)
+            lacking[:, encoder.names.index(name)] &= ~spoilt
+    if lacking.any():
+        texts = np.full(len(homes), "", object)
+        for alike in by_pattern(lacking):
+            lacked = [encoder.names[k] for k in np.flatnonzero(lacking[alike[0]])]
+            texts[alike] = f"{listing(lacked, MOST_NAMED)} not given"
+        remarks.note(texts != "", pl.Series(texts, dtype=pl.String))
     if encoder.names:
         located = homes.facts["latitude"].is_not_null().to_numpy()
-        remarks.refuse(blank & ~located, "the row has nothing that the model uses")
+        remarks.refuse(
+            (checked.blank | checked.unusable).all(axis=1) & ~located,
+            "the row has nothing that the model uses",
+        )
 
 
-def _on_place(remarks: Remarks, encoded: Encoded, distances: Floats, limits: Limits) -> None:
-    error = encoded.position_error
-    remarks.note(~encoded.placed, "no coordinates")
-    remarks.note(
-        encoded.placed & (error > 0), "no coordinates, so placed by its district or street"
-    )
-    far = encoded.placed & (distances > limits.far_km)
+def _on_number(
+    remarks: Remarks,
+    homes: Homes,
+    checked: Checked,
+    encoded: Encoded,
+    column: int,
+    number: Number,
+    is_weighty: bool,
+) -> None:
+    name, coded = number.name, checked.coded[:, column]
+    given = np.where(coded, np.nan, checked.given.values[:, column])
+    outside = (given < number.low) | (given > number.high)
+    if not (outside.any() or coded.any()):
+        return
+    span = f"the sales' {figure(number.low)} to {figure(number.high)}"
+    unusable = checked.unusable[:, column]
+    if unusable.any():
+        written = homes.table[name].cast(pl.String).str.strip_suffix(".0")
+        remarks.note(unusable, f"{name} " + written + f" is outside {span}, so taken as not known")
+    if name == homes.roles.area and number.low > 0:
+        over, under = given / number.high, number.low / np.maximum(given, 1e-9)
+        excess = np.fmax(np.fmax(over, under), 1)
+        remarks.refuse((over > TOO_LARGE) | (under > TOO_SMALL), f"{name} is far outside {span}")
+        remarks.note(excess > ODD_SIZE, f"{name} is outside {span}")
+        # Prices rise with about the 0.8th power of area, and half of that rise is taken as unsure.
+        remarks.variance += (0.4 * np.log(excess)) ** 2
+    elif is_weighty:
+        if factor(homes.layout.units.get(name, "m"), "m2"):
+            remarks.refuse(given > TOO_LARGE * number.high, f"{name} is far outside {span}")
+        extreme = np.abs(encoded.numbers[:, column]) > CLIP - 0.01
+        remarks.note(outside & extreme & ~unusable, f"{name} is outside {span}")
+
+
+def _on_place(
+    remarks: Remarks, homes: Homes, encoded: Encoded, distances: Floats, scope: Scope
+) -> None:
+    if SWAPPED in homes.facts.columns:
+        remarks.note(homes.facts[SWAPPED].to_numpy(), "latitude and longitude were swapped back")
+    remarks.note(~encoded.placed, "coordinates not given")
+    stands_in = encoded.placed & (encoded.position_error > 0)
+    remarks.note(stands_in, "coordinates not given, so placed by its district or street")
+    far = encoded.placed & (distances > scope.far_km)
     if far.any():
         text = (
             pl.Series(distances).round().cast(pl.Int64).cast(pl.String)
             + " km from the nearest sale"
         )
-        remarks.refuse(far & (distances > max(4 * limits.far_km, 20)), text)
+        remarks.refuse(far & (distances > max(4 * scope.far_km, FURTHEST_KM)), text)
         remarks.note(far, text)
-        remarks.variance += far * limits.place_variance
+        remarks.variance += far * scope.place_variance

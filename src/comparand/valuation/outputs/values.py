@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import polars as pl
 
+from comparand.arrays import Floats
 from comparand.results import Block, Result, Table, figure, plain
 from comparand.text import count
 from comparand.writing import write_table
@@ -56,10 +58,12 @@ class Values(Result):
         facts = self.facts()
         line = f"Valued {facts['valued']:,} of {count(len(self), 'home')} as of {self.as_of}."
         if facts["valued"]:
-            width = self.table.select((pl.col("high") / pl.col("low")).sqrt().median() - 1).item()
+            below, above = self.table.select(
+                (pl.col("low", "high") / pl.col("value")).median()
+            ).row(0)
             line += (
-                f" The median value is {figure(facts['median_value'])}, and the typical "
-                f"{100 * self.level:g}% range is about {width:.0%} either way."
+                f" The median value is {figure(facts['median_value'])}, and the typical {100 * self.level:g}% "
+                f"range runs from {1 - below:.0%} below the value to {above - 1:.0%} above."
             )
         lines = [line, *self.notices]
         if noted := self.table["note"].count():
@@ -82,3 +86,9 @@ class Values(Result):
             return {"map": maps.measure_map(placed, "value", "Value of each home")}
         values = self.table["value"].drop_nulls().to_numpy()
         return {"spread": plots.histogram(values, "Values", "Value")} if len(values) else {}
+
+
+def rounded(money: Floats) -> Floats:
+    """To whole units, or to six significant digits where that is finer."""
+    unit = 10.0 ** np.maximum(5 - np.floor(np.log10(money)), 0)
+    return np.asarray(np.round(money * unit) / unit)

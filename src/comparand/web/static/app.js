@@ -136,7 +136,8 @@ function upload(query, body) {
 }
 
 function home() {
-  const cells = [...document.querySelectorAll("#home [name]")].map(({ name, value }) => [name, value || null]);
+  // An empty field is not known, which a blank cell need not mean.
+  const cells = [...document.querySelectorAll("#home [name]")].filter(({ value }) => value).map(({ name, value }) => [name, value]);
   return { homes: [Object.fromEntries(cells)] };
 }
 

@@ -1,0 +1,66 @@
+"""What the sales tell of any homes file: the units of its sizes, and where its homes should lie."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from comparand.layout import Bounds, Column, Layout
+from comparand.reading import vocabulary
+from comparand.reading.numbers import UNITS
+
+# A market's median home is 40 to 300 m², or 450 to 5,000 square feet, and its lot over 20 of either.
+LIVING_AREAS = {"m2": (40, 300), "sqft": (450, 5000)}
+SMALLEST_LOT = 20
+LAND_UNITS = {"m2": "ha", "sqft": "acre"}
+MARGIN_DEGREES = 0.1
+
+
+def with_expectations(layout: Layout, facts: pl.DataFrame, table: pl.DataFrame) -> Layout:
+    """`facts` and `table` are those of the kept sales."""
+    step = 1 + len(facts) // 20_000
+    sizes = [c for c in layout.columns if c.kind == "number" and c.name in table and not c.scores]
+    living = next((_living_unit(c, table) for c in sizes if c.name == layout.roles.area), None)
+    units = {}
+    for column in sizes:
+        if column.name == layout.roles.area:
+            unit = living
+        elif not (unit := _stated_unit(column)) and living in LAND_UNITS:
+            unit = _unit_beside(column, table[column.name].gather_every(step), str(living))
+        if unit:
+            units[column.name] = unit
+    return replace(layout, units=units, bounds=_bounds(facts.gather_every(step)))
+
+
+def _stated_unit(column: Column) -> str | None:
+    return column.unit or (None if column.part else vocabulary.unit_in(column.header))
+
+
+def _living_unit(column: Column, table: pl.DataFrame) -> str | None:
+    if unit := _stated_unit(column):
+        size = UNITS[unit]
+        return next((name for name in LIVING_AREAS if UNITS[name] == size), unit)
+    median = _median(table[column.name])
+    return next((unit for unit, (low, high) in LIVING_AREAS.items() if low <= median <= high), None)
+
+
+def _unit_beside(column: Column, values: pl.Series, living: str) -> str | None:
+    """A size with no unit is in the living area's, or else is a lot in acres or hectares."""
+    is_lot = vocabulary.LOT.matches(column.header)
+    if column.part or not (is_lot or vocabulary.SIZE.matches(column.header)):
+        return None
+    if _median(values) >= SMALLEST_LOT:
+        return living
+    return LAND_UNITS[living] if is_lot else None
+
+
+def _median(values: pl.Series) -> float:
+    return float(values.filter(values > 0).quantile(0.5) or 0)
+
+
+def _bounds(facts: pl.DataFrame) -> Bounds | None:
+    if not facts["latitude"].count():
+        return None
+    axes = pl.col("latitude", "longitude")
+    low, high = axes.quantile(0.02), axes.quantile(0.98)
+    margin = (high - low) / 2 + MARGIN_DEGREES
+    return Bounds(*facts.select(low - margin).row(0), *facts.select(high + margin).row(0))
