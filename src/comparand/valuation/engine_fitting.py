@@ -18,7 +18,7 @@ from comparand.valuation.correction.scale_fitting import fit_scale_model
 from comparand.valuation.effort import FEW_FACTS, Budget
 from comparand.valuation.engine import Engine
 from comparand.valuation.folds import ALL_FOLDS
-from comparand.valuation.inputs.altering import with_fewer_facts, with_one_change
+from comparand.valuation.inputs.altering import with_fewer_facts, with_one_change, without_place
 from comparand.valuation.inputs.encoding import NO_PARCEL, Encoded, Encoder
 from comparand.valuation.outputs.intervals import Intervals
 
@@ -30,6 +30,8 @@ LARGEST_FALL = 0.02
 MOST_SCALE_SALES = 20_000
 HIDDEN_SALES, MOST_COPIES, FEWEST_LACKING = 7000, 3, 200
 """The rows with facts hidden: in all, per sale, and the fewest that a correction is learned from."""
+UNPLACED_SALES = 1000
+"""More rows, which lack only their place, as many files do."""
 MOST_LATER_SALES = 2500
 """Enough to measure a quantile of the errors to a few percent."""
 
@@ -149,7 +151,11 @@ def _with_fewer_facts(
     sales, names = engine.kriging.sales, engine.describer.names(encoder.names)
     whole = random.permutation(len(sales))[:MOST_SCALE_SALES]
     hidden = np.resize(whole, min(HIDDEN_SALES, MOST_COPIES * len(sales)))
-    fewer = _draft(engine, engine.complete(with_fewer_facts(sales[hidden], encoder, random)))
+    altered = [with_fewer_facts(sales[hidden], encoder, random)]
+    if encoder.origin or encoder.pseudo_coordinates:
+        hidden = np.r_[hidden, whole[:UNPLACED_SALES]]
+        altered.append(without_place(sales[whole[:UNPLACED_SALES]], encoder, random))
+    fewer = Draft.stack([_draft(engine, engine.complete(homes)) for homes in altered])
     residuals = log_prices[hidden] - fewer.log_values - engine.change(fewer, sales.folds[hidden])
     lacking = np.flatnonzero(fewer.completeness < 0.9)
     if len(lacking) >= FEWEST_LACKING:

@@ -27,6 +27,17 @@ def with_fewer_facts(sales: Encoded, encoder: Encoder, random: np.random.Generat
     return encoder.forget(sales, unknown, unplaced)
 
 
+def without_place(sales: Encoded, encoder: Encoder, random: np.random.Generator) -> Encoded:
+    """Without coordinates. Half also lose the categories that would stand in for them."""
+    unknown, count = np.zeros(sales.unknown.shape, bool), len(encoder.numbers)
+    loses_all = random.random(len(sales)) < 0.5
+    for column, category in enumerate(encoder.categories, count):
+        unknown[:, column] = loses_all & category.tells_place(encoder.extent)
+    if line := encoder.pseudo_coordinates:
+        unknown[:, encoder.names.index(line.names[-1])] = True
+    return encoder.forget(sales, unknown, np.ones(len(sales), bool))
+
+
 def with_one_change(sales: Encoded, attributes: Ints, random: np.random.Generator) -> Encoded:
     """In each sale, its entry of `attributes` takes a nearby value that other sales have."""
     numbers, codes = sales.numbers.copy(), sales.codes.copy()

@@ -21,6 +21,8 @@ SKEWED = 1.0
 """A positive column more skewed than this is logged. It is the textbook bound of a strong skew."""
 CLIP = 6.0
 """Standard scores are held within this, so that one typing error cannot steer a fit."""
+TIGHT = 0.5
+"""A level places a home if its own homes lie within this share of the market's extent."""
 RARELY = 0.02
 """A model learns to handle a kind of gap only if at least this share of the sales had it."""
 
@@ -153,6 +155,9 @@ class Category:
             np.column_stack([centres, spread]),
             column.null_count() / len(column),
         )
+
+    def tells_place(self, extent: float) -> bool:
+        return bool(np.median(self.places[:, 2]) < TIGHT * extent)
 
     def codes(self, column: pl.Series) -> Ints:
         labels = column.to_list()
@@ -292,7 +297,7 @@ class Encoder:
         position[lost], error[lost] = 0, np.inf
         for category, levels in zip(self.categories, codes[lost].T, strict=True):
             places = category.places[levels]
-            tighter = (levels != UNSEEN) & (places[:, 2] < np.minimum(error[lost], self.extent / 2))
+            tighter = (levels != UNSEEN) & (places[:, 2] < np.minimum(error[lost], TIGHT * self.extent))
             position[lost[tighter]] = places[tighter, :2]
             error[lost[tighter]] = np.maximum(places[tighter, 2], 1e-3)
         return position.astype(np.float32), error.astype(np.float32)
