@@ -3,6 +3,7 @@
 import glob
 import gzip
 import io
+import math
 import os
 import zlib
 from collections.abc import Mapping, Sequence
@@ -171,7 +172,8 @@ def _text_or_numbers(column: pl.Series) -> pl.Series:
     if column.dtype.is_integer():
         return column
     if column.dtype.is_numeric() or column.dtype == pl.Boolean:
-        return column.cast(pl.Float64).fill_nan(None)
+        numbers = column if column.dtype == pl.Float64 else column.cast(pl.Float64)
+        return numbers.fill_nan(None) if math.isnan(numbers.sum()) else numbers
     if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object, pl.Duration):
         return pl.repeat(None, len(column), dtype=pl.String, eager=True)
     return (column.dt.date() if column.dtype == pl.Datetime else column).cast(pl.String)

@@ -25,6 +25,7 @@ def key(header: str) -> str:
     return words(header).replace(" ", "")
 
 
+@lru_cache(maxsize=8192)
 def stem(header: str) -> str:
     """The key without a unit in brackets or a currency."""
     bare = re.sub(r"[(\[（【].*?[)\]）】]", "", header)

@@ -62,11 +62,9 @@ class Network:
                 raise ValueError("the network's layers do not fit together")
             total = np.empty((len(rows), len(bias)), np.float32)
             _affine(layer, weight, bias, total)
-            layer = (
-                total
-                if weight is self.weights[-1]
-                else _activate(total, np.sqrt(total * total + 1))
-            )
+            if weight is not self.weights[-1]:
+                _activate(total.ravel())
+            layer = total
         return layer[:, 0].astype(float)
 
     def gradient(self, rows: Floats, pull: Callable[[Floats], Floats], into: "Network") -> None:
@@ -74,9 +72,11 @@ class Network:
         layers, slopes = [rows], []
         for weight, bias in zip(self.weights[:-1], self.biases, strict=False):
             total = layers[-1] @ weight + bias
-            root = np.sqrt(total * total + 1)
-            layers.append(_activate(total, root))
-            slopes.append((1 + total / root) / 2)
+            _activate(total.ravel())
+            layers.append(total)
+            # With g = 2 f + 1, the slope of f is g² / (g² + 1).
+            square = np.square(2 * total + 1)
+            slopes.append(square / (square + 1))
         by_output = pull((layers[-1] @ self.weights[-1] + self.biases[-1])[:, 0])[:, None]
         for depth in reversed(range(len(self.weights))):
             np.matmul(layers[depth].T, by_output, out=into.weights[depth])
@@ -149,9 +149,12 @@ def _affine(rows: Floats, weight: Floats, bias: Floats, out: Floats) -> None:
                 total[j] += x[k] * weight[k, j]
 
 
-def _activate(total: Floats, root: Floats) -> Floats:
-    """f(x) = (x + sqrt(x² + 1) - 1) / 2: a ramp with a rounded corner, through the origin."""
-    return (total + root - 1) / 2
+@compiled
+def _activate(totals: Floats) -> None:
+    """In place, f(x) = (x + sqrt(x² + 1) - 1) / 2: a ramp with a rounded corner, through the origin."""
+    one, half = np.float32(1), np.float32(0.5)
+    for k in range(len(totals)):
+        totals[k] = (totals[k] + np.sqrt(totals[k] * totals[k] + one) - one) * half
 
 
 def _views(flat: Floats, sizes: list[int]) -> Network:

@@ -105,7 +105,8 @@ def _of_numbers(
 
 
 def _is_scaled(ours: Floats, theirs: Floats) -> bool:
-    middle, (low, usual, high) = np.median(ours), np.quantile(theirs, [0.05, 0.5, 0.95])
+    middle = np.sort(ours)[len(ours) // 2]
+    low, usual, high = np.sort(theirs)[np.array([1, 10, 19]) * len(theirs) // 20]
     return bool(not min(low, usual / OTHER_SCALE) <= middle <= max(high, usual * OTHER_SCALE))
 
 

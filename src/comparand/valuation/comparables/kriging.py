@@ -28,6 +28,7 @@ PAIRS = SHIFTS * SIZE
 # The factorisation carries two right-hand sides after the home's own column.
 ONES, TARGET, WIDTH = SIZE, SIZE + 1, SIZE + 16
 # Loops over features are unrolled by this much, so callers pad the features to a multiple of it.
+# Terms are taken two at a time, so their number is even.
 UNROLL = 4
 # The three features of a position make one distance, so later distances are numbered this much lower.
 SHIFT = 2
@@ -52,34 +53,36 @@ def _covariances(
     """Fill `pairs` with covariances, and the other outputs with what the gradient needs."""
     for pair in range(PAIRS):
         products[pair] = 0
+    for term in range(len(rates)):
+        for pair in range(PAIRS):
+            decays[term, pair] = 0
     for shift in range(SHIFTS):
         for i in range(SIZE):
             j, pair = unsigned(i + shift + 1), unsigned(shift * SIZE + i)
             east, north = points[0, i] - points[0, j], points[1, i] - points[1, j]
             errors = points[2, i] * points[2, i] + points[2, j] * points[2, j]
             distances[0, pair] = np.sqrt(east * east + north * north + errors)
-    for feature in range(1, len(caps)):
-        values, row = points[feature + SHIFT], distances[feature]
-        cap, slope = caps[feature], slopes[feature]
-        for shift in range(SHIFTS):
-            for i in range(SIZE):
-                j, pair = unsigned(i + shift + 1), unsigned(shift * SIZE + i)
-                row[pair] = min(abs(values[i] - values[j]), cap)
-                products[pair] += slope * values[i] * values[j]
+    # A few distances at a time, which stay in the fastest cache while every term takes them.
+    for c in range(0, len(caps), UNROLL):
+        for feature in range(max(c, 1), c + UNROLL):
+            values, row = points[feature + SHIFT], distances[feature]
+            cap, slope = caps[feature], slopes[feature]
+            for shift in range(SHIFTS):
+                for i in range(SIZE):
+                    j, pair = unsigned(i + shift + 1), unsigned(shift * SIZE + i)
+                    row[pair] = min(abs(values[i] - values[j]), cap)
+                    products[pair] += slope * values[i] * values[j]
+        d0, d1, d2, d3 = distances[c], distances[c + 1], distances[c + 2], distances[c + 3]
+        for term in range(0, len(rates), 2):
+            row, other = decays[term], decays[term + 1]
+            r, s = rates[term, c:], rates[term + 1, c:]
+            r0, r1, r2, r3, s0, s1, s2, s3 = r[0], r[1], r[2], r[3], s[0], s[1], s[2], s[3]
+            for pair in range(PAIRS):
+                x0, x1, x2, x3 = d0[pair], d1[pair], d2[pair], d3[pair]
+                row[pair] += r0 * x0 + r1 * x1 + r2 * x2 + r3 * x3
+                other[pair] += s0 * x0 + s1 * x1 + s2 * x2 + s3 * x3
     for term in range(len(rates)):
         row = decays[term]
-        for pair in range(PAIRS):
-            row[pair] = 0
-        for c in range(0, len(caps), UNROLL):
-            r0, r1, r2, r3 = (
-                rates[term, c],
-                rates[term, c + 1],
-                rates[term, c + 2],
-                rates[term, c + 3],
-            )
-            d0, d1, d2, d3 = distances[c], distances[c + 1], distances[c + 2], distances[c + 3]
-            for pair in range(PAIRS):
-                row[pair] += r0 * d0[pair] + r1 * d1[pair] + r2 * d2[pair] + r3 * d3[pair]
         for pair in range(PAIRS):
             # exp(-x) as a Taylor series of x/16, squared four times: libm's exp is not vectorised.
             x = min(row[pair], f32(16)) * f32(-1 / 16)
@@ -183,10 +186,11 @@ def krige(
             matrix[i, i], matrix[i, ONES], matrix[i, TARGET] = own, 1, residuals[sale]
         _covariances(points, caps, rates, amplitudes, slopes, distances, decays, products, pairs)
         for shift in range(SHIFTS):
-            for i in range(SIZE):
-                j = i + shift + 1
-                j = j - SIZE if j >= SIZE else j
-                matrix[min(i, j), max(i, j)] = pairs[shift * SIZE + i]
+            step = shift + 1
+            for i in range(SIZE - step):
+                matrix[unsigned(i), unsigned(i + step)] = pairs[unsigned(shift * SIZE + i)]
+            for i in range(SIZE - step, SIZE):
+                matrix[unsigned(i + step - SIZE), unsigned(i)] = pairs[unsigned(shift * SIZE + i)]
         for i in range(NEIGHBOURS):
             if neighbours[home, i] < 0:
                 for j in range(WIDTH):

@@ -25,7 +25,8 @@ class Kernel:
     noise_coefficients: Annotated[Floats, Stored("noise_coefficients", "covariate")]
 
     def __post_init__(self) -> None:
-        if len(self.rates) != len(self.amplitudes) + 1 or len(self.caps) % kriging.UNROLL:
+        terms = len(self.rates)
+        if terms != len(self.amplitudes) + 1 or terms % 2 or len(self.caps) % kriging.UNROLL:
             raise ValueError("the kernel's arrays do not fit together")
 
     @property

@@ -160,13 +160,19 @@ class Category:
         return bool(np.median(self.places[:, 2]) < TIGHT * extent)
 
     def codes(self, column: pl.Series) -> Ints:
-        labels = column.to_list()
-        codes = {label: self._codes.get(label_key(label), UNSEEN) for label in set(labels)}
+        labels, known = column.to_list(), self._codes
+        codes = {
+            label: known[label] if label in known else known.get(label_key(label), UNSEEN)
+            for label in set(labels)
+        }
         return np.fromiter(map(codes.__getitem__, labels), np.int32, len(labels))
 
     @cached_property
     def _codes(self) -> dict[str | None, int]:
-        return {label_key(level): code for code, level in reversed(list(enumerate(self.levels)))}
+        """By key, and by the sales' own spelling, which most homes share."""
+        keys = list(map(label_key, self.levels))
+        codes = {key: code for code, key in reversed(list(enumerate(keys)))}
+        return {level: codes[key] for level, key in zip(self.levels, keys, strict=True)} | codes
 
 
 @dataclass(frozen=True)
@@ -297,7 +303,9 @@ class Encoder:
         position[lost], error[lost] = 0, np.inf
         for category, levels in zip(self.categories, codes[lost].T, strict=True):
             places = category.places[levels]
-            tighter = (levels != UNSEEN) & (places[:, 2] < np.minimum(error[lost], TIGHT * self.extent))
+            tighter = (levels != UNSEEN) & (
+                places[:, 2] < np.minimum(error[lost], TIGHT * self.extent)
+            )
             position[lost[tighter]] = places[tighter, :2]
             error[lost[tighter]] = np.maximum(places[tighter, 2], 1e-3)
         return position.astype(np.float32), error.astype(np.float32)

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from comparand.arrays import Flags, Ints
+from comparand.arrays import Flags, Floats, Ints
 from comparand.reading import vocabulary
 from comparand.reading.assembly import IMPOSSIBLE_AREA
 from comparand.reading.headers import Synonyms
@@ -20,32 +20,29 @@ def signs_of_land(homes: Homes, is_sales: bool = False) -> Flags:
     A sales file's zero areas are already blank, so there a blank counts as 0.
     """
     signs, area = np.zeros((len(homes), 3), bool), homes.roles.area
-    if area is None or area in homes.absent or area not in homes.table.columns:
+    if area is None or area not in homes.table.columns or not homes.table[area].null_count():
         return signs
-    bare = homes.table[area].is_null().to_numpy()
+    names = [name for name in homes.layout.features if name != area]
+
+    def numbers(kind: Synonyms) -> tuple[Floats, Ints]:
+        """(column, home), and how many of these columns each home has."""
+        chosen = [n for n in names if kind.matches(n) and homes.table[n].dtype.is_numeric()]
+        values = np.array([homes.table[name].to_numpy() for name in chosen], float)
+        asked = np.array([~homes.lacks(name) for name in chosen])
+        return values.reshape(-1, len(homes)), asked.reshape(-1, len(homes)).sum(axis=0)
+
+    (rooms, asked_rooms), (years, asked_years), (lots, _) = map(
+        numbers, (vocabulary.ROOMS, vocabulary.YEAR_BUILT, vocabulary.LOT)
+    )
+    bare = np.isnan(homes.numbers("area")) & ~homes.lacks(area) & ~(rooms > 0).any(axis=0)
     if not bare.any():
         return signs
-
-    def numbers(kind: Synonyms) -> list[pl.Series]:
-        columns = (c for c in homes.attributes if c.dtype.is_numeric() and c.name != area)
-        return [c for c in columns if kind.matches(c.name)]
-
-    def count(flags: list[pl.Series]) -> Ints:
-        return sum((f.fill_null(False).to_numpy() for f in flags), np.zeros(len(homes), int))
-
-    rooms, years = numbers(vocabulary.ROOMS), numbers(vocabulary.YEAR_BUILT)
-    bare = bare & (~homes.lacks(area)) & (count([c > 0 for c in rooms]) == 0)
     signs[:, 0] = is_sales or _is_written_as_zero(homes)
-    signs[:, 1] = count([c == 0 for c in rooms]) >= 2
-    signs[:, 2] = (count([c > 0 for c in numbers(vocabulary.LOT)]) > 0) & (
-        count([c > 0 for c in years]) == 0
-    )
+    signs[:, 1] = (rooms == 0).sum(axis=0) >= 2
+    signs[:, 2] = (lots > 0).any(axis=0) & ~(years > 0).any(axis=0)
     # A few blanks are only a home of which little is known.
-    blank = {c.name: c.is_null() & pl.Series(~homes.lacks(c.name)) for c in homes.attributes}
-    asked, blanks = (
-        count([pl.Series(~homes.lacks(c.name)) for c in rooms + years]),
-        count(list(blank.values())),
-    )
+    asked = asked_rooms + asked_years
+    blanks = 1 + sum(homes.table[n].is_null().to_numpy() & ~homes.lacks(n) for n in names)
     signs[:, 2] &= (asked >= 3) | ((asked > 0) & (3 * blanks >= 2 * len(homes.layout.features)))
     return np.asarray(signs & bare[:, None])
 

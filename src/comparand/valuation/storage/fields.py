@@ -5,6 +5,7 @@ import io
 import types
 import typing
 from collections.abc import Callable
+from functools import cache
 from typing import Annotated, Any
 
 import numpy as np
@@ -13,6 +14,7 @@ import polars as pl
 from comparand.schema import Stored
 
 
+@cache
 def stored_fields(kind: type) -> list[tuple[str, Any, Stored]]:
     """Each one's name in the code, its type and its mark."""
     return [
@@ -27,7 +29,7 @@ def dump(value: Any, name: str, write: Callable[[str, bytes], None]) -> Any:
     if dataclasses.is_dataclass(value):
         return {
             mark.key: dump(getattr(value, field), f"{name}/{mark.key}", write)
-            for field, _, mark in stored_fields(type(value))
+            for field, _, mark in stored_fields(value.__class__)
         }
     if isinstance(value, tuple):
         return [dump(item, f"{name}/{index}", write) for index, item in enumerate(value)]
