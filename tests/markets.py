@@ -55,8 +55,42 @@ def simulate(count, seed=0, first_id=1000, years=4, noise=NOISE):
     )
 
 
+def suburb(count, seed=0, first_id=1000):
+    """The same market, with attributes that go together, and a quality that no column shows."""
+    homes, random = simulate(count, seed, first_id, noise=0.04), np.random.default_rng([seed, 1])
+    size, east = np.log(homes["area"].to_numpy() / 100), 74.4 * (homes["longitude"].to_numpy() - 11)
+    grade = np.clip(np.round(7 + 2 * size + 0.15 * east + random.normal(0, 0.9, count)), 3, 12)
+    bathrooms = np.clip(np.round(1.7 + 1.5 * size + random.normal(0, 0.5, count)), 1, 5)
+    lot = np.round(np.exp(8.8 + 0.6 * size + random.normal(0, 0.4, count)))
+    waterfront = (random.random(count) < 0.03).astype(int)
+    roof = random.choice(["tile", "slate", "thatch", "tin"], count, p=[0.7, 0.27, 0.02, 0.01])
+    alley = random.choice(["", "paved", "gravel"], count, p=[0.8, 0.1, 0.1])
+    gain = np.exp(
+        0.07 * (grade - 7)
+        + 0.04 * bathrooms
+        + 0.12 * np.log(lot / 6600)
+        + 0.4 * waterfront
+        + 0.05 * (roof == "slate")
+        - 0.3 * np.isin(roof, ["thatch", "tin"])
+        - 0.1 * (alley != "")
+    )
+    quality = np.exp(random.normal(0, 0.06, count))
+    return homes.drop("area", "age").with_columns(
+        (pl.col("price") * gain * quality).round(),
+        pl.col("truth") * gain,
+        sqft_living=(homes["area"] * 10.764).round(),
+        year_built=2020 - homes["age"],
+        bathrooms=bathrooms,
+        grade=grade,
+        sqft_lot=lot,
+        waterfront=waterfront,
+        roof=roof,
+        alley=pl.Series(alley).replace("", None),
+    )
+
+
 def unsold(homes):
-    return homes.drop("price", "truth")
+    return homes.drop("price", "truth", strict=False)
 
 
 def error(values, truth):
@@ -69,3 +103,8 @@ def coverage(values, prices):
 
 def width(values):
     return (values["high"] / values["low"]).log().median()
+
+
+def changes(values, others):
+    """Each home's log value over the other."""
+    return np.log(values["value"].to_numpy() / others["value"].to_numpy())

@@ -12,12 +12,13 @@ def test_search_matches_brute_force(count, axes, wanted, tied):
     queries = random.normal(size=(9, axes)).astype(np.float32)
     groups, barred = random.integers(-1, 12, count), random.integers(0, 12, 9)
     held = random.integers(0, count, (9, 2))
+    weights = random.choice([0.03, 0.5, 1], (9, axes))
 
-    found = NeighbourTree.build(points).extend(held, queries, wanted, groups, barred)
+    found = NeighbourTree.build(points).extend(held, queries, wanted, groups, barred, weights)
 
-    for query, row, own, had in zip(queries, found, barred, held, strict=True):
+    for query, row, own, had, weight in zip(queries, found, barred, held, weights, strict=True):
         allowed = (groups >= 0) & (groups != own) & ~np.isin(np.arange(count), had)
-        squares = ((points - query) ** 2).sum(axis=1)
+        squares = ((weight * (points - query)) ** 2).sum(axis=1)
         new = row[2:][row[2:] >= 0]
         assert allowed[new].all()
         assert len(set(new)) == len(new)
