@@ -12,6 +12,8 @@ from benchmarks.measure import MARKETS
 SUITES = (
     "reading",
     "valuation",
+    "stages",
+    "few_facts",
     "blanked",
     "regression",
     "ratios",

@@ -15,7 +15,7 @@ def ours(market, scratch, effort="normal"):
     model_path = scratch / f"{market.name}.comparand"
     _, fitting = comparand("fit", market / "train.csv", "--out", model_path, "--effort", effort)
     model, test = cp.load(model_path), pl.read_csv(market / "test.csv", infer_schema_length=None)
-    terms = {"own_sales": True, "as_of_column": "sale_date" if "sale_date" in test else None}
+    terms = {"as_of_column": "sale_date" if "sale_date" in test else None}
     values, valuing = call(lambda: model.value(test.drop("price"), **terms).table)
     prices = test["price"]
     covered = ((values["low"] <= prices) & (prices <= values["high"])).fill_null(False)
@@ -114,7 +114,7 @@ def forecasts(found):
         # Where the test sales are a random share, so is the backtest's.
         train, test = (cp.read_sales(market / f"{part}.csv") for part in ("train", "test"))
         is_later = train.has("date") and test.facts["date"].min() >= train.facts["date"].max()
-        tested = cp.backtest(train, own_sales=True, origins=3 * is_later).overall["mdape"]
+        tested = cp.backtest(train, origins=3 * is_later).overall["mdape"]
         actual = 100 * (row["tested"]["value"] / row["tested"]["price"] - 1).abs().median()
         rows.append(
             {

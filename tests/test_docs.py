@@ -26,7 +26,8 @@ def run_examples(page):
 
 def test_the_manual(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for page in ("tutorial", "how-to", "evidence", "hedonic", "market", "solvency", "services"):
+    studies = ("evidence", "hedonic", "market", "solvency")
+    for page in ("tutorial", "how-to", "valuation", *studies, "services"):
         run_examples(f"{page}.md")
 
 

@@ -43,7 +43,7 @@ def backtest(
         by: A column to break the results down by.
         origins: How many windows of later sales to test on. With 0, random folds.
         level: The share of prices that the ranges should hold.
-        own_sales: Let a parcel's earlier sales be among its comparables.
+        own_sales: Move each value towards the price of the home's earlier sale.
         equity: The share of the bias against cheap homes to remove, from 0 to 1.
         effort: 'best' gains under 1% in accuracy, and takes up to three times as long.
     """

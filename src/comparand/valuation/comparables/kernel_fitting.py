@@ -1,4 +1,7 @@
-"""Learning the covariance by Adam on the leave-one-out Student-t likelihood."""
+"""Learning the covariance by Adam on the leave-one-out Student-t likelihood.
+
+Each sale is predicted from its neighbours alone, as in MuyGPs (Muyskens and others, 2021).
+"""
 
 from dataclasses import dataclass
 

@@ -2,8 +2,9 @@
 
     estimate = price level + linear predictor + sum over comparables i of weight[i] * residual[i]
 
-Where attributes are not known, the linear predictor takes their expected effects, each residual
-gains its sale's surprise in them, and neither the search nor the kernel compares them.
+See Hengl, Heuvelink and Rossiter (2007). Where attributes are not known, the linear predictor takes
+their expected effects, each residual gains its sale's surprise in them, and neither the search nor
+the kernel compares them.
 """
 
 from dataclasses import dataclass

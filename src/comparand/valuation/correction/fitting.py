@@ -13,7 +13,7 @@ from comparand.valuation.effort import Budget
 from comparand.valuation.folds import FOLDS
 
 CHUNK = 4096
-ROUNDS = 100
+ROUNDS = 50
 """Like the settings below, by trial."""
 
 
@@ -69,7 +69,7 @@ def with_trees(
         boost_from_average=False,
         alpha=0.7 * float(np.mean(examples.gains)),
         # Gentler in a small market, where trees mostly fit noise and so are least steady.
-        learning_rate=0.025 * float(np.clip(count / 10_000, 0.01, 1)),
+        learning_rate=0.05 * float(np.clip(count / 10_000, 0.01, 1)),
         num_leaves=16 if count < 50_000 else 32,
         min_data_in_leaf=30,
     )
