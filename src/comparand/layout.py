@@ -62,4 +62,6 @@ class Layout:
     """Set only under the Guangzhou scores: the centre, then two limits in km, if there are any."""
     units: Annotated[dict[str, str], Stored("units")] = field(default_factory=dict)
     """By column's name, where the sales' cells, headers or sizes tell. Homes are converted to these."""
+    uses: Annotated[tuple[str, ...], Stored("uses")] = ()
+    """The headers whose labels said that the sales are homes. There, a shop or land may say so too."""
     bounds: Annotated[Bounds | None, Stored("bounds")] = None

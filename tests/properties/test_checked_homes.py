@@ -84,6 +84,7 @@ BEYOND = {
     "zeros": (dict.fromkeys(NO_HOUSE, 0), "land"),
     "blanks": (NO_HOUSE, "land"),
     "a label": ({"kind": pl.lit("Vacant Land")}, "not a home|land"),
+    "a column of its own": ({"state class": pl.lit("RES VACANT LAND < 1 ACRE")}, "land"),
     "660 km away": ({"latitude": 53.95}, r"6\d\d km from the nearest sale"),
     "a palace": ({"sqft_living": 90_000}, "far outside"),
     "a cupboard": ({"sqft_living": 60}, "far outside"),
@@ -94,7 +95,7 @@ BEYOND = {
 @pytest.mark.parametrize("case", BEYOND)
 def test_no_number_for_what_cannot_be_valued(door, model, some, case):
     change, reason = BEYOND[case]
-    table = pl.concat([some[0].with_columns(**change), some[1]], how="vertical_relaxed")
+    table = pl.concat([some[0].with_columns(**change), some[1]], how="diagonal_relaxed")
     values = door.value(model, table)
     assert values.drop("note").row(0) == (None,) * 5
     assert values["note"].str.contains(reason)[0]
@@ -109,3 +110,10 @@ def test_nor_from_a_regressor(sales, some, kind):
     rows = [some[0].with_columns(**BEYOND[case][0]) for case in cases]
     found = kind().fit(sales.head(300)).predict(pl.concat([*rows, some[0]], how="vertical_relaxed"))
     assert np.isnan(found).tolist() == [True] * len(cases) + [False]
+
+
+def test_a_column_that_called_every_sale_a_home_can_call_a_row_a_shop(door, sales, some):
+    model = cp.fit(sales.head(100).with_columns(descr=pl.lit("SINGLE FAMILY")))
+    uses = ["SINGLE FAMILY", "Two Storey", "COMMERCIAL", "VACANT LAND - RESIDENTIAL"]
+    values = door.value(model, some.head(4).with_columns(descr=pl.Series(uses)))
+    assert values["value"].is_null().to_list() == [False, False, True, True]

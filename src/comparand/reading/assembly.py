@@ -1,6 +1,7 @@
 """From a raw table and the way to read its columns, to typed and repaired `Homes`."""
 
 import datetime
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -20,6 +21,7 @@ REPAIRS = {"row": pl.Int64, "column": pl.String, "value": pl.String, "reason": p
 UNREADABLE = "cannot be read"
 SHIFTED = "its cells are shifted into the wrong columns"
 NOT_A_HOME = "not a home"
+LAND = "land with no home on it"
 IMPOSSIBLE_AREA = "an impossible area"
 _TYPES = {"number": pl.Float64, "text": pl.String, "id": pl.String, "date": pl.Date}
 _MANGLED_ID = r"^\d([.,]\d+)?[eE]\+\d+$"
@@ -151,7 +153,9 @@ class Typed:
             )
         return pl.Series(swapped)
 
-    def facts(self, roles: Roles, crs: str | None) -> pl.DataFrame:
+    def facts(self, roles: Roles, crs: str | None, uses: Iterable[str] = ()) -> pl.DataFrame:
+        """`uses` are headers that give a row's type, beyond those that say so."""
+
         def column(name: str | None, dtype: type[pl.DataType] = pl.Float64) -> pl.Expr:
             return pl.col(name) if name else pl.lit(None, dtype)
 
@@ -168,7 +172,7 @@ class Typed:
             date=self._date(roles) if roles.year else column(roles.date, pl.Date),
             latitude=pl.when(column(roles.longitude).is_not_null()).then(column(roles.latitude)),
             longitude=pl.when(column(roles.latitude).is_not_null()).then(column(roles.longitude)),
-            refusal=self._refusal(roles),
+            refusal=self._refusal(roles, uses),
         )
         return _in_degrees(facts, crs) if crs else facts
 
@@ -181,7 +185,7 @@ class Typed:
             day = pl.col(roles.day).fill_null(15) if roles.day else pl.lit(15)
         return dates.from_parts(pl.col(roles.year or ""), month, day)
 
-    def _refusal(self, roles: Roles) -> pl.Expr:
+    def _refusal(self, roles: Roles, uses: Iterable[str]) -> pl.Expr:
         """Why a row is no home that can be valued, or null."""
         cells, shifted = self.raw.cells, self.raw.overflow
         if cells.columns[-1].startswith(UNNAMED):
@@ -190,7 +194,7 @@ class Typed:
             unread = self.repairs().filter(pl.col("reason") == UNREADABLE)["row"]
             rows = pl.int_range(1, len(cells) + 1, eager=True)
             shifted |= spills & rows.is_in(unread.implode())
-        kinds = filter(vocabulary.PROPERTY_TYPE.matches, cells.columns)
+        kinds = {*filter(vocabulary.PROPERTY_TYPE.matches, cells.columns), *uses}
         others = [self._is_not_a_home(as_text(cells[header]), roles.area) for header in kinds]
         is_other = pl.any_horizontal(pl.lit(False), *others)
         return pl.when(shifted).then(pl.lit(SHIFTED)).when(is_other).then(pl.lit(NOT_A_HOME))

@@ -1,4 +1,4 @@
-"""What the sales tell of any homes file: the units of its sizes, and where its homes should lie."""
+"""What the sales tell of any homes file: its sizes' units, its columns of use, and its place."""
 
 from dataclasses import replace
 
@@ -13,6 +13,7 @@ LIVING_AREAS = {"m2": (40, 300), "sqft": (450, 5000)}
 SMALLEST_LOT = 20
 LAND_UNITS = {"m2": "ha", "sqft": "acre"}
 MARGIN_DEGREES = 0.1
+MOST_USES = 30
 
 
 def with_expectations(layout: Layout, facts: pl.DataFrame, table: pl.DataFrame) -> Layout:
@@ -28,7 +29,16 @@ def with_expectations(layout: Layout, facts: pl.DataFrame, table: pl.DataFrame) 
             unit = _unit_beside(column, table[column.name].gather_every(step), str(living))
         if unit:
             units[column.name] = unit
-    return replace(layout, units=units, bounds=_bounds(facts.gather_every(step)))
+    uses = tuple(c.name for c in table if c.dtype == pl.String and _is_use(c.gather_every(step)))
+    return replace(layout, units=units, uses=uses, bounds=_bounds(facts.gather_every(step)))
+
+
+def _is_use(labels: pl.Series) -> bool:
+    """Whether a column says of most sales that they are homes, and of none that it is anything else."""
+    if vocabulary.NOT_ITS_USE.matches(labels.name) or labels.n_unique() > MOST_USES:
+        return False
+    is_other = labels.str.to_lowercase().str.contains(vocabulary.NOT_A_HOME).any()
+    return not is_other and 2 * labels.str.contains(vocabulary.A_HOME).sum() > len(labels)
 
 
 def _stated_unit(column: Column) -> str | None:

@@ -8,7 +8,7 @@ from comparand.errors import ComparandError
 from comparand.layout import Column, Layout
 from comparand.options import Reading, names
 from comparand.reading import numbers, scores, vocabulary
-from comparand.reading.assembly import Typed
+from comparand.reading.assembly import LAND, Typed
 from comparand.reading.columns import Profile
 from comparand.reading.files import Raw, Source, read_raw
 from comparand.reading.headers import lookup, require
@@ -121,7 +121,8 @@ def homes_from(
         if layout.bounds:
             swapped = typed.swap_back(roles, layout.bounds, crs)
         typed.repair(roles, projected=bool(crs))
-    facts = typed.facts(roles, crs)
+    facts = typed.facts(roles, crs, filter(None, (lookup(use, headers) for use in layout.uses)))
+    facts = _refuse_land(facts, [raw.cells[h] for h in headers if h not in found.values()])
     if swapped is not None and swapped.any():
         facts = facts.with_columns(swapped.alias(SWAPPED))
     if reading.as_is:
@@ -139,6 +140,17 @@ def homes_from(
     if renamed and len(repairs):
         repairs = repairs.with_columns(pl.col("column").replace(renamed))
     return Homes(raw.source, raw.paths, layout, facts, table, repairs, absent, omitted=omitted)
+
+
+def _refuse_land(facts: pl.DataFrame, spare: list[pl.Series]) -> pl.DataFrame:
+    """A column that the sales lack may still say that a row is vacant land."""
+    for cells in spare:
+        if cells.dtype == pl.String and not vocabulary.NOT_ITS_USE.matches(cells.name):
+            is_land = cells.str.contains(vocabulary.VACANT_LAND)
+            if is_land.any():
+                refusal = pl.coalesce("refusal", pl.when(is_land).then(pl.lit(LAND)))
+                facts = facts.with_columns(refusal)
+    return facts
 
 
 def _label(

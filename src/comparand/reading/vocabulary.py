@@ -45,6 +45,7 @@ ROLES = {
     "area": Synonyms(
         (
             "living area,gr liv area,sqft living,living sqft,living space,gla,gross living area,"
+            "livable area,total livable area,total finished area,"
             "finished area,finished sqft,heated area,heated sqft,total living area,tla,sfla,"
             "建筑面积,house building area,surface habitable,surface reelle bati,wohnflache,"
             "wohnflaeche,superficie construida,constructed area",
@@ -135,7 +136,7 @@ HEADER_UNITS = {
 }
 """By their keys in `numbers.UNITS`."""
 LOT = Synonyms(
-    ("lot,land,plot,terrain,parcela,solar,acres,acreage",),
+    ("lot,land,plot,terrain,parcela,solar,acres,acreage,total area",),
     hint=r"\b(lot|land|plot|site) ?(area|size|sq|sf|m2|acre)|(sqft|sf|area|size) (of )?(lot|land)"
     r"|surface (du )?terrain|grundst\w*(flache|grosse)|土地面积|占地",
 )
@@ -197,12 +198,19 @@ LEFT_OUT = {
 }
 
 NOT_A_HOME = (
-    r"parking|garage|vacant|^land$|\blots?/land|commercial|office|store|retail|warehouse|factor"
+    r"parking|garage|vacant|^land$|\blots?/land|commercial|office|\bstores?\b|retail|warehouse|factor"
     r"|industri|facilit|hotel|asylum|rentals -|billing lot|tax class \d - other|storage|locker"
     r"|dépendance|dependance|terrain|bureau|garaje|trastero|oficina|stellplatz|gewerbe|grundstück"
     r"|车库|车位|商铺|写字楼|厂房|仓库"
 )
 LAND = r"\b(vacant|unimproved|terrain|grundstück)\b|^((bare|raw|residential|building) )?(lots?|land|plot)(/land)?$"
+VACANT_LAND = r"(?i)^\W*(res\w*\W+)?(vacant|unimproved)\W+(res\w*\W+)?(land|lots?)\b[^.]{0,25}$"
+"""So plain that it holds in a column of any name."""
+A_HOME = (
+    r"(?i)single.?fam|\bresiden|dwelling|house\b|\bcondo|apartment|\bflat\b|detached|\bsfr\b"
+    r"|maison|appartement|wohnung|haus\b|vivienda|\bcasa\b|\bpiso\b|住宅"
+)
+NOT_ITS_USE = Synonyms(hint=r"zon|garage|parking|near|adjacent|condition|view")
 HOME_WITH_EXTRAS = r"\b(with|avec|con|mit|incl)\b"
 REJECTED_SALE = (
     r"^(0|u|n|no|false|invalid|unqualified|disqualified|rejected|echange|échange|expropriation"

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from comparand.arrays import Flags, Floats
+from comparand.reading.assembly import LAND
 from comparand.reading.homes_file import SWAPPED
 from comparand.reading.numbers import factor
 from comparand.remarks import Remarks
@@ -24,7 +25,6 @@ ODD_SIZE, TOO_LARGE, TOO_SMALL = 1.2, 3.0, 1.5
 FURTHEST_YEARS = 10
 FURTHEST_KM = 20
 MOST_NAMED = 4
-LAND = "land with no home on it"
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ def _from_1(model: dict[str, Any], members: Members) -> dict[str, Any]:
     buffer = io.BytesIO()
     facts.write_parquet(buffer)
     members[model["facts"]] = buffer.getvalue()
-    model["layout"] |= {"units": {}, "bounds": None}
+    model["layout"] |= {"units": {}, "uses": [], "bounds": None}
     settings = {"effort": "best" if model["engine"]["second_opinion"] else "normal", "seed": 0}
     return {
         "training_set": {part: model[part] for part in ("layout", "facts", "attributes")} | settings
