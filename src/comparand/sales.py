@@ -33,6 +33,8 @@ class Homes:
     """For a sales file, how each column of `table` was read."""
     omitted: pl.DataFrame = field(default_factory=pl.DataFrame, kw_only=True)
     """By name, for a column that only some rows have: true for the others. A blank is not omitted."""
+    spare: tuple[str, ...] = field(default=(), kw_only=True)
+    """For a homes file, the headers that are none of the layout's."""
 
     def __len__(self) -> int:
         return self.facts.height

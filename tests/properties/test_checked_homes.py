@@ -117,3 +117,35 @@ def test_a_column_that_called_every_sale_a_home_can_call_a_row_a_shop(door, sale
     uses = ["SINGLE FAMILY", "Two Storey", "COMMERCIAL", "VACANT LAND - RESIDENTIAL"]
     values = door.value(model, some.head(4).with_columns(descr=pl.Series(uses)))
     assert values["value"].is_null().to_list() == [False, False, True, True]
+
+
+def test_land_gets_no_value_though_some_of_the_sales_are_land(door, sales, some):
+    lots = sales.tail(30).with_columns(pl.col("price") / 5, **dict.fromkeys(NO_HOUSE, 0))
+    model = cp.fit(pl.concat([sales.head(300), lots], how="vertical_relaxed"))
+    assert door.value(model, unsold(lots))["value"].is_null().all()
+
+
+def test_a_lot_with_no_dwelling_is_land_whatever_such_sales_fetched(door, sales):
+    table = sales.head(300).select("price", "sqft_living", "sqft_lot", living_units=1)
+    lots = table.head(20).with_columns(sqft_living=None, living_units=0)
+    model = cp.fit(pl.concat([table, lots], how="vertical_relaxed"))
+    assert set(door.value(model, unsold(lots))["note"]) == {"land with no home on it"}
+
+
+def test_a_loan_books_own_headers_are_matched(door, model, some):
+    theirs = {"bedrooms": "Beds", "bathrooms": "BATHS", "year_built": "YrBlt", "sqft_lot": "Lot"}
+    assert door.value(model, some.rename(theirs)).equals(door.value(model, some))
+    door.value(model, some.rename({"grade": "quality"}))
+    assert any("Not used: quality" in notice for notice in door.notices)
+
+
+def test_a_file_of_one_district_or_of_sold_mansions_is_no_other_measure(door, sales):
+    row = pl.int_range(pl.len())
+    table = sales.head(500).drop("latitude", "longitude").with_columns(nbhd=1 + 20 * (row % 10))
+    table = table.with_columns(pl.col("price") * (pl.col("nbhd") / 500).exp())
+    table = table.with_columns(
+        pl.col("price", "sqft_living") * pl.when(row < 8).then(8).otherwise(1)
+    )
+    model = cp.fit(table)
+    for part in (table.filter(nbhd=1), table.head(8)):
+        assert door.value(model, unsold(part))["value"].is_not_null().all()

@@ -53,6 +53,31 @@ def test_a_blank_that_the_sales_have_is_a_level_only_where_the_column_is(door, m
     assert blank["note"].is_null().all()
 
 
+@pytest.fixture(scope="module")
+def lotless_terraces(sales):
+    return cp.fit(sales.with_columns(pl.when(pl.col("kind") != "terrace").then("sqft_lot")))
+
+
+def test_a_blank_is_a_level_only_for_the_kinds_of_home_that_have_it(door, lotless_terraces, homes):
+    def valued(kind, lot):
+        some = unsold(homes).filter(kind=kind).head(4).drop("sqft_lot")
+        return door.value(lotless_terraces, some.with_columns(**lot))
+
+    blank = {"sqft_lot": None}
+    assert valued("house", blank).equals(valued("house", {}))
+    assert set(valued("terrace", blank)["note"]) == {"sqft_lot not given, as in some sales"}
+    for unusable in (-1, 99_999_999, pl.lit("50x120")):
+        found = valued("terrace", {"sqft_lot": unusable})
+        assert found["value"].equals(valued("terrace", {})["value"])
+
+
+def test_no_lot_is_made_up_for_a_kind_that_has_none(lotless_terraces, homes):
+    terraces = unsold(homes).filter(kind="terrace").with_columns(sqft_lot=None)
+    grid = lotless_terraces.explain(terraces).comparables
+    alike = grid.filter(pl.col("adjustments").struct.field("kind") == 1)
+    assert set(alike["adjustments"].struct.field("sqft_lot")) == {1}
+
+
 def test_an_unseen_label_is_not_known(door, model, homes):
     some = unsold(homes).head(100)
     unseen = door.value(model, some.with_columns(roof=pl.lit("glass")))
@@ -70,6 +95,7 @@ def test_known_facts_tell_of_the_unknown(door, model, homes):
 def test_a_key_left_out_of_one_record_is_not_known(model, homes):
     records = unsold(homes).filter(pl.col("alley").is_null()).head(3).to_dicts()
     del records[1]["alley"]
+    records[2]["SqFt Living"] = records[2].pop("sqft_living")
     together = model.value(records)["value"].to_list()
     assert together == [model.value([record])["value"][0] for record in records]
     assert together[1] != model.value([records[1] | {"alley": None}])["value"][0]

@@ -58,6 +58,20 @@ def test_a_home_on_the_day_of_its_sale_is_held_out(door, model, sold, options):
     np.testing.assert_allclose(values["value"], expected["held_out_value"], rtol=1e-5)
 
 
+def test_a_sale_is_known_by_its_attributes_alone_or_by_its_id_retyped(door, sold):
+    row = pl.int_range(pl.len())
+    table = sold.drop("latitude", "longitude")
+    table = table.with_columns(parcel_id=pl.format("{}-{}", 100 + row // 10, 10 + row % 10))
+    model, homes = cp.fit(table), unsold(table).head(50)
+    expected = door.value(model, homes, held_out=True)
+    retyped = homes.with_columns(pl.col("parcel_id").str.replace("-", ""))
+    for same in (homes.drop("parcel_id"), retyped):
+        assert door.value(model, same, held_out=True).equals(expected)
+        assert not any("Matched" in notice for notice in door.notices)
+    door.value(model, homes.select("sqft_living", "district"), held_out=True)
+    assert any("Matched 0 of 50" in notice for notice in door.notices)
+
+
 def test_appraise_without_homes_is_held_out(sold):
     result = cp.appraise(sold, quick=True)
     np.testing.assert_allclose(

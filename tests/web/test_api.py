@@ -130,4 +130,4 @@ def test_one_browser_never_sees_anothers_file(app, client, market):
 def test_a_notice_speaks_of_the_requests_own_fields(client, rows, path):
     home = {name: cell for name, cell in rows[0].items() if name != "area"}
     notices = client.post(path, json={"homes": [home]}).json()["notices"]
-    assert notices[0].startswith("homes lacks area")
+    assert notices[0].startswith("Not given in homes: area")

@@ -16,7 +16,7 @@ import polars as pl
 from comparand.errors import ComparandError
 from comparand.options import Reading, names
 from comparand.reading import delimited, grid, limits, workbook
-from comparand.reading.headers import lookup
+from comparand.reading.headers import key, lookup
 from comparand.text import count
 
 if TYPE_CHECKING:
@@ -147,16 +147,26 @@ def from_frame(source: str, frame: Any) -> Raw:
 
 
 def _from_records(records: Records) -> Raw:
-    keys = dict.fromkeys(key for record in records for key in record)
+    keys = dict.fromkeys(name for record in records for name in record)
     limits.check_shape("homes", len(records), len(keys))
+    if len({key(str(name)) for name in keys}) < len(keys):
+        records = _in_one_spelling(records)
+        keys = dict.fromkeys(name for record in records for name in record)
     frame = pl.DataFrame({str(k): _column([record.get(k) for record in records]) for k in keys})
     raw, common = from_frame("homes", frame), set(keys).intersection(*records)
     omitted = {
-        header: [key not in record for record in records]
-        for key, header in zip(keys, raw.cells.columns, strict=True)
-        if key not in common
+        header: [name not in record for record in records]
+        for name, header in zip(keys, raw.cells.columns, strict=True)
+        if name not in common
     }
     return replace(raw, omitted=pl.DataFrame(omitted))
+
+
+def _in_one_spelling(records: Records) -> Records:
+    """Keys that differ only in case or punctuation become one, unless a record has both."""
+    usual: dict[str, str] = {}
+    renamed = [{usual.setdefault(key(str(k)), k): x for k, x in r.items()} for r in records]
+    return renamed if list(map(len, renamed)) == list(map(len, records)) else records
 
 
 def _column(cells: list[Any]) -> pl.Series:

@@ -78,6 +78,7 @@ def homes_from(
             found[name] = best_header(profile, role, free)
 
     _find_in_other_units(found, layout, headers)
+    _find_by_other_names(found, layout, headers)
     columns: list[Column] = []
     factors: dict[str, float] = {}
     for column in stored:
@@ -122,7 +123,8 @@ def homes_from(
             swapped = typed.swap_back(roles, layout.bounds, crs)
         typed.repair(roles, projected=bool(crs))
     facts = typed.facts(roles, crs, filter(None, (lookup(use, headers) for use in layout.uses)))
-    facts = _refuse_land(facts, [raw.cells[h] for h in headers if h not in found.values()])
+    spare = [header for header in headers if header not in typed.headers.values()]
+    facts = _refuse_land(facts, [raw.cells[header] for header in spare])
     if swapped is not None and swapped.any():
         facts = facts.with_columns(swapped.alias(SWAPPED))
     if reading.as_is:
@@ -139,7 +141,17 @@ def homes_from(
     repairs = typed.repairs()
     if renamed and len(repairs):
         repairs = repairs.with_columns(pl.col("column").replace(renamed))
-    return Homes(raw.source, raw.paths, layout, facts, table, repairs, absent, omitted=omitted)
+    return Homes(
+        raw.source,
+        raw.paths,
+        layout,
+        facts,
+        table,
+        repairs,
+        absent,
+        omitted=omitted,
+        spare=tuple(spare),
+    )
 
 
 def _refuse_land(facts: pl.DataFrame, spare: list[pl.Series]) -> pl.DataFrame:
@@ -173,6 +185,17 @@ def _find_in_other_units(found: dict[str, str | None], layout: Layout, headers: 
             name = vocabulary.without_unit(column.header)
             alike = [header for header in free if vocabulary.without_unit(header) == name]
             found[column.name] = alike[0] if len(alike) == 1 else None
+
+
+def _find_by_other_names(found: dict[str, str | None], layout: Layout, headers: list[str]) -> None:
+    """Fill in `found` where each file has just one column of a well-known kind, such as bedrooms."""
+    free = [header for header in headers if header not in found.values()]
+    lost = [column for column in layout.columns if not found[column.name] and not column.part]
+    for kind in vocabulary.SAME_ATTRIBUTE if free and lost else ():
+        sold = [column for column in layout.columns if kind.matches(column.header)]
+        given = list(filter(kind.matches, free))
+        if len(sold) == len(given) == 1 and sold[0] in lost:
+            found[sold[0].name] = given[0]
 
 
 def _reread(column: Column, header: str | None, role: str | None, profile: Profile) -> Column:

@@ -146,6 +146,11 @@ SIZE = Synonyms(
 ROOMS = Synonyms(
     hint=r"bed|bath|room|\brms|bdrm|\bpieces|chambre|zimmer|habitacion|dormitorio|\bbanos|卧室|室$"
 )
+DWELLINGS = Synonyms(
+    ("units,buildings",),
+    hint=r"(living|dwelling|res\w*|housing|n\w*( of)?) units|(number of|num) b\w*l\w*gs",
+)
+NUMBERED = Synonyms(hint=r"code|\b(id|no|nbr|number|nbhd|district|zone|ward|tract|class|type)$")
 OCCUPANCY = Synonyms(hint=r"occup|possession|tenan|status")
 LAST_TRADE = Synonyms(("上次交易,house last trade,last trade,previous sale date,prior sale date",))
 INNER_AREA = Synonyms(("套内面积,house inner area",))
@@ -153,6 +158,12 @@ YEAR_BUILT = Synonyms(
     hint=r"(year|yr) ?(of )?(built|blt|constr)|(built|construction|build) ?(year|yr)|baujahr"
     r"|(annee|ano) (de )?constru|建成年|建筑年代|建造年"
 )
+BEDROOMS = Synonyms(("bedrooms,beds,bdrms,bds,br,bed,bedroom,num bedrooms,number of bedrooms",))
+BATHROOMS = Synonyms(("bathrooms,baths,ba,bath,bathroom,num bathrooms,number of bathrooms",))
+POSTCODE = Synonyms(("zip,zip code,zip or postal code,postcode,postal code",))
+HOME_TYPE = Synonyms(("property type,prop type,home type",))
+SAME_ATTRIBUTE = (BEDROOMS, BATHROOMS, YEAR_BUILT, LOT, POSTCODE, HOME_TYPE)
+"""A homes file may call one of these otherwise than the sales did."""
 ADDRESS = Synonyms(
     hint=r"addr|adresse|direccion|anschrift|地址|situs|\b(street|strasse|voie|calle)\b|\b[ps]aon\b"
     r"|\b(apartment|apt|unit|house|door) ?(number|no|nbr|#)$",

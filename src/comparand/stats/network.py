@@ -20,7 +20,7 @@ from comparand.stats.adam import Adam
 SOFT_LIMIT = 3.0
 LEARNING_RATE = 0.008
 HUBER = 0.5
-ORDER, CORNER = 1.5, 0.1
+ORDER, CORNER = 5.0, 0.3
 """The weight of a pair in the wrong order beside that of an error, and where its loss bends."""
 EXAMPLES_PER_PAIR = 4
 

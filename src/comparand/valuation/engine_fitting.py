@@ -24,7 +24,7 @@ from comparand.valuation.outputs.intervals import Intervals
 
 CHUNK = 2048
 # These by trial.
-PAIRS = 3000
+PAIRS = 6000
 LARGEST_FALL = 0.02
 """Where the comparables alone fall further, as from a twin, a network could undo it only by harm."""
 MOST_SCALE_SALES = 20_000

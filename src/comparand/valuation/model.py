@@ -48,22 +48,21 @@ class Model(Result):
         """A value and a range for every row. `options` are those of `Terms` and `Reading`."""
         request = self._request(homes, options)
 
-        def value(part: slice) -> tuple[pl.DataFrame, int]:
+        def value(part: slice) -> tuple[pl.DataFrame, int, int]:
             valued = value_part(self.fitted, request, part)
-            return valued.table, int(valued.has_seen_its_price.sum())
+            return (
+                valued.table,
+                int((valued.parcels >= 0).sum()),
+                int(valued.has_seen_its_price.sum()),
+            )
 
         parts, found = blocks(len(request.homes), CHUNK), []
         # The first part runs alone, since it lays out the search for the others.
         for batch in [slice(0, 1), *blocks(len(parts), 32, start=1)]:
             progress.report("Valuing the homes", batch.start / len(parts))
             found += in_parallel(value, parts[batch])
-        tables, sold = zip(*found, strict=True)
-        notices = request.notices
-        if 2 * sum(sold) > len(request.homes):
-            notices += (
-                f"The model has seen the price of {count(sum(sold), 'home')} here, so these values "
-                "are no test of accuracy. For a test, give --held-out.",
-            )
+        tables, matched, seen = zip(*found, strict=True)
+        notices = (*request.notices, *request.notices_on_sold(sum(matched), sum(seen)))
         inputs = (*request.homes.paths, *self.inputs)
         positions = request.homes.facts.select("latitude", "longitude")
         return Values(
@@ -178,6 +177,10 @@ class Model(Result):
         request = make_request(homes, options, self.layout, self.last_date, weights)
         if not request.as_is:
             check_columns(
-                request.homes, fitted.encoder, fitted.engine.kriging, fitted.training_set.attributes
+                request.homes,
+                fitted.encoder,
+                fitted.engine.kriging,
+                fitted.training_set.attributes,
+                fitted.parcel_index,
             )
         return replace(request, notices=(*self.notices, *request.notices))

@@ -4,7 +4,7 @@ import numpy as np
 
 from comparand.valuation.comparables.areas import Areas, clues_to_area
 from comparand.valuation.comparables.fitting import fit_regression_kriging
-from comparand.valuation.inputs.encoding import RARELY, Encoded, Encoder
+from comparand.valuation.inputs.encoding import Encoded, Encoder
 
 # Both by trial.
 FEWEST_KNOWN = 100
@@ -14,7 +14,7 @@ STEPS = 150
 def fit_areas(sales: Encoded, encoder: Encoder, random: np.random.Generator) -> Areas | None:
     """None where too few areas are missing for it to matter, or too few are known."""
     column = encoder.area
-    if column is None or encoder.numbers[column].missing_share < RARELY:
+    if column is None or not encoder.blanks.is_common[column]:
         return None
     rows = np.flatnonzero(~sales.missing[:, column])
     if len(np.unique(sales.parcels[rows])) < FEWEST_KNOWN:

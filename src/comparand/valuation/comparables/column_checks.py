@@ -11,6 +11,7 @@ import polars as pl
 
 from comparand.arrays import Floats, Ints
 from comparand.errors import ComparandError
+from comparand.reading import vocabulary
 from comparand.reading.assembly import UNREADABLE
 from comparand.results import figure
 from comparand.sales import Homes
@@ -20,6 +21,7 @@ from comparand.valuation.comparables.regression_kriging import RegressionKriging
 from comparand.valuation.folds import ALL_FOLDS
 from comparand.valuation.inputs.checks import Checked, check_cells
 from comparand.valuation.inputs.encoding import Encoder
+from comparand.valuation.inputs.parcels import ParcelIndex
 
 # All by judgement.
 FEWEST_HOMES, MOST_HOMES = 5, 200
@@ -32,7 +34,11 @@ FEW_LEVELS = 30
 
 
 def check_columns(
-    homes: Homes, encoder: Encoder, kriging: RegressionKriging, sales: pl.DataFrame
+    homes: Homes,
+    encoder: Encoder,
+    kriging: RegressionKriging,
+    sales: pl.DataFrame,
+    index: ParcelIndex,
 ) -> None:
     """`sales` has the sales' attributes as they were read."""
     rows = np.flatnonzero(homes.facts["refusal"].is_null())
@@ -44,8 +50,19 @@ def check_columns(
     nearby: Ints = np.arange(len(sales))[:: 1 + len(sales) // 2000]
     if 2 * len(placed) > len(few):
         nearby = kriging.comparables.search.nearest(placed)
+
+    def is_borne_out(column: int) -> bool:
+        """Whether the homes that have sold have the numbers that they had then."""
+        parcels = index.find(few, checked.given)
+        rows = np.flatnonzero(np.isin(index.parcels, parcels))
+        sold = set(zip(index.parcels[rows], sales[encoder.names[column]].gather(rows), strict=True))
+        pairs = zip(parcels, checked.given.values[:, column], strict=True)
+        agree = [pair in sold for pair in pairs if pair[0] >= 0]
+        return bool(2 * sum(agree) > len(agree) >= FEWEST_HOMES / 2)
+
+    doubts = _of_numbers(homes, few, checked, encoder, kriging, sales, nearby)
     faults = [
-        *_of_numbers(homes, few, checked, encoder, kriging, sales, nearby),
+        *(fault for column, fault in doubts if not is_borne_out(column)),
         *_of_labels(few, checked, encoder, kriging.additive.importance),
     ]
     if faults:
@@ -63,7 +80,7 @@ def _of_numbers(
     kriging: RegressionKriging,
     sales: pl.DataFrame,
     nearby: Ints,
-) -> Iterator[str]:
+) -> Iterator[tuple[int, str]]:
     additive = kriging.additive
     for column, number in enumerate(encoder.numbers):
         is_weighty = additive.importance[column] > WEIGHTY or column == encoder.area
@@ -72,7 +89,10 @@ def _of_numbers(
         if real.sum() < FEWEST_HOMES:
             words = homes.repairs.filter(reason=UNREADABLE, column=number.name)["value"]
             if is_weighty and len(words) >= max(FEWEST_HOMES, len(homes) / 2):
-                yield f"{name} holds text such as {words[0]!r}, but in the sales it is a number"
+                yield (
+                    column,
+                    f"{name} holds text such as {words[0]!r}, but in the sales it is a number",
+                )
             continue
         ours, theirs = given[real], sales[number.name].to_numpy()[nearby]
         theirs = theirs[~np.isnan(theirs)]
@@ -88,6 +108,9 @@ def _of_numbers(
         else:
             is_far = checked.unusable[real, column].mean() > 0.5
             if not is_far:
+                # A code has no scale, and the homes may all be of one district.
+                if vocabulary.NUMBERED.matches(number.name):
+                    continue
                 ours, theirs = ours[ours > 0], theirs[theirs > 0]
             if min(len(ours), len(theirs)) < FEWEST_HOMES or not (
                 is_far or _is_scaled(ours, theirs)
@@ -101,7 +124,7 @@ def _of_numbers(
             number.scores(np.array(pair, float)), np.full(2, ALL_FOLDS)
         )
         if is_weighty or np.ptp(effects) > WEIGHTY:
-            yield fault
+            yield column, fault
 
 
 def _is_scaled(ours: Floats, theirs: Floats) -> bool:

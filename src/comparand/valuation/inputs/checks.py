@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from comparand.arrays import Flags, Floats
+from comparand.reading.assembly import UNREADABLE
 from comparand.reading.slips import NINES
 from comparand.sales import Homes
-from comparand.valuation.inputs.encoding import RARELY, UNSEEN, Cells, Encoder, Number
+from comparand.valuation.inputs.blanks import RARELY
+from comparand.valuation.inputs.encoding import UNSEEN, Cells, Encoder, Number
 
 FAR_OUT = 3.0
 """Standard deviations beyond the sales' range, past which a number says nothing. By judgement."""
@@ -38,6 +40,9 @@ def check_cells(homes: Homes, encoder: Encoder, as_is: bool) -> Checked:
         if column >= count and homes.table[name].null_count():
             blank[:, column] = homes.table[name].is_null().to_numpy()
         omitted[:, column] = homes.lacks(name)
+        if len(homes.repairs) and blank[:, column].any():
+            unread = homes.repairs.filter(column=name, reason=UNREADABLE)["row"]
+            omitted[:, column] |= np.isin(homes.facts["row"], unread)
     unusable = np.hstack(
         [np.zeros(values.shape, bool), (given.codes == UNSEEN) & ~blank[:, count:]]
     )
@@ -47,9 +52,11 @@ def check_cells(homes: Homes, encoder: Encoder, as_is: bool) -> Checked:
         coded[:, column] = outside[:, column] & np.isin(values[:, column], CODES)
         is_far = outside[:, column] & _is_far_out(encoder.numbers[column], values[:, column])
         unusable[:, column] = coded[:, column] | (is_far & (column != encoder.area))
-    # A gap is a level of its own only where the sales have such gaps, and the homes the column.
-    gap = blank | coded
-    unknown = omitted | (gap & ~encoder.is_often_blank) | (unusable & ~coded)
+    # A gap is a level of its own only where like sales have such gaps, and the homes the column.
+    # Of the codes, only a zero can mean that there is no such thing.
+    gap = blank & ~omitted
+    gap[:, :count] |= coded[:, :count] & (values == 0)
+    unknown = (blank | unusable) & ~encoder.blanks.are_levels(gap, given.codes)
     cells = Cells(
         np.where(unusable[:, :count], np.nan, values),
         given.codes,

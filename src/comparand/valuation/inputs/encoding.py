@@ -13,6 +13,7 @@ from comparand.reading.labels import label_key
 from comparand.sales import Homes
 from comparand.schema import Stored
 from comparand.valuation.folds import ALL_FOLDS
+from comparand.valuation.inputs.blanks import Blanks
 from comparand.valuation.inputs.pseudo_coordinates import PseudoCoordinates
 
 UNSEEN = -1
@@ -23,8 +24,6 @@ CLIP = 6.0
 """Standard scores are held within this, so that one typing error cannot steer a fit."""
 TIGHT = 0.5
 """A level places a home if its own homes lie within this share of the market's extent."""
-RARELY = 0.02
-"""A model learns to handle a kind of gap only if at least this share of the sales had it."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +86,6 @@ class Number:
     deviation: Annotated[float, Stored("deviation")]
     low: Annotated[float, Stored("low")]
     high: Annotated[float, Stored("high")]
-    missing_share: Annotated[float, Stored("missing_share")]
     is_flag: Annotated[bool, Stored("is_flag")]
     """Whether it is 0 or 1 in every sale that has it."""
 
@@ -100,9 +98,8 @@ class Number:
             shift = 0.0 if low > 0 else float(np.quantile(known[known > 0], 0.25))
             known = np.log(known + shift)
         known = np.clip(known, *_fences(known))
-        missing_share = column.null_count() / len(column)
         mean, deviation = float(known.mean()), float(known.std()) or 1.0
-        return cls(column.name, shift, mean, deviation, low, high, missing_share, is_flag)
+        return cls(column.name, shift, mean, deviation, low, high, is_flag)
 
     def transform(self, values: Floats) -> Floats:
         return values if self.shift is None else np.log(np.maximum(values + self.shift, 1e-12))
@@ -131,7 +128,6 @@ class Category:
     """From the commonest down; a blank is the empty string."""
     places: Annotated[Floats, Stored("places", "level, part")]
     """Per level: east, north and the spread of its homes about there. Infinite where unknown."""
-    missing_share: Annotated[float, Stored("missing_share")]
 
     @classmethod
     def fit(cls, column: pl.Series, position: Floats) -> "Category":
@@ -153,7 +149,6 @@ class Category:
             column.name,
             tuple(levels["level"]),
             np.column_stack([centres, spread]),
-            column.null_count() / len(column),
         )
 
     def tells_place(self, extent: float) -> bool:
@@ -183,6 +178,7 @@ class Encoder:
     """The area's place among the numbers."""
     precision: Annotated[Floats, Stored("precision", "number, number")]
     """The inverse correlation matrix of the numbers, from which gaps are filled."""
+    blanks: Annotated[Blanks, Stored("blanks")]
     origin: Annotated[tuple[float, float] | None, Stored("origin")]
     pseudo_coordinates: Annotated[PseudoCoordinates | None, Stored("pseudo_coordinates")]
     """For sales with no coordinates."""
@@ -210,11 +206,15 @@ class Encoder:
         categories = tuple(Category.fit(column, position) for column in labels)
         area = next((k for k, n in enumerate(numbers) if n.name == sales.roles.area), None)
         precision = _precision(_scores(numbers, _values(numbers, sales)))
+        names = [n.name for n in numbers] + [c.name for c in categories]
+        blank = [sales.table[name].is_null().to_numpy() for name in names]
+        blanks = Blanks.fit(np.reshape(blank, (-1, len(sales))).T, _codes(categories, sales))
         return cls(
             numbers,
             categories,
             area,
             precision,
+            blanks,
             origin,
             line,
             extent,
@@ -226,18 +226,10 @@ class Encoder:
         """The numbers, then the categories: the order of every per-attribute array."""
         return [n.name for n in self.numbers] + [c.name for c in self.categories]
 
-    @cached_property
-    def is_often_blank(self) -> Flags:
-        """Per attribute: whether enough of the sales had it blank for the model to know such homes."""
-        columns: list[Number | Category] = [*self.numbers, *self.categories]
-        return np.array([column.missing_share >= RARELY for column in columns], bool)
-
     def cells(self, homes: Homes) -> Cells:
-        codes = np.empty((len(homes), len(self.categories)), np.int32)
-        for index, category in enumerate(self.categories):
-            codes[:, index] = category.codes(homes.table[category.name])
+        values, codes = _values(self.numbers, homes), _codes(self.categories, homes)
         unknown = np.zeros((len(homes), len(self.names)), bool)
-        return Cells(_values(self.numbers, homes), codes, unknown, np.zeros(len(homes), bool))
+        return Cells(values, codes, unknown, np.zeros(len(homes), bool))
 
     def positions(self, homes: Homes) -> Floats:
         """(home, axis), in kilometres. NaN where a home's own columns do not place it."""
@@ -268,9 +260,11 @@ class Encoder:
         of_numbers, of_categories = np.split(unknown, [len(self.numbers)], axis=1)
         missing = np.isnan(scores) & ~of_numbers
         self._fill(scores, missing | of_numbers)
+        has_none = missing & self.blanks.is_inapplicable[: len(self.numbers)]
+        scores[has_none] = 0
         # A sale's blank was filled from its other facts. With few of those, that is no estimate.
         has_few = 2 * unknown.sum(axis=1, keepdims=True) > unknown.shape[1]
-        unknown = np.hstack([of_numbers | (missing & has_few), of_categories])
+        unknown = np.hstack([of_numbers | (missing & has_few & ~has_none), of_categories])
         codes = np.where(of_categories, np.int32(UNSEEN), codes)
         place, exact = self._place(position, codes), np.zeros(len(years), np.float32)
         unsold = (np.full(len(years), mark, np.int32) for mark in (NO_PARCEL, ALL_FOLDS))
@@ -342,6 +336,13 @@ def _values(numbers: tuple[Number, ...], homes: Homes) -> Floats:
     for index, number in enumerate(numbers):
         values[:, index] = homes.table[number.name].to_numpy()
     return values
+
+
+def _codes(categories: tuple[Category, ...], homes: Homes) -> Ints:
+    codes = np.empty((len(homes), len(categories)), np.int32)
+    for index, category in enumerate(categories):
+        codes[:, index] = category.codes(homes.table[category.name])
+    return codes
 
 
 def _scores(numbers: tuple[Number, ...], values: Floats) -> Floats:

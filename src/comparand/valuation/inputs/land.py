@@ -8,18 +8,21 @@ from comparand.reading import vocabulary
 from comparand.reading.assembly import IMPOSSIBLE_AREA
 from comparand.reading.headers import Synonyms
 from comparand.sales import Homes
-from comparand.valuation.inputs.encoding import RARELY
+from comparand.valuation.inputs.blanks import RARELY
 
+CHEAP = 0.5
+"""Land sells for less than this share of what homes do, by judgement."""
 ZERO = r"^\s*0+([.,]0*)?\D*2?$"
 
 
 def signs_of_land(homes: Homes, is_sales: bool = False) -> Flags:
-    """(home, sign). With no living area and no rooms, a home shows one of three signs:
+    """(home, sign). With no living area and no rooms, a home shows one of four signs:
 
-    its area is written as 0; two counts of rooms are 0; or it has a lot, but no year built.
+    its area is written as 0; two counts of rooms are 0; it has a lot, but no year built; or it has
+    a lot, and a count of dwellings is 0.
     A sales file's zero areas are already blank, so there a blank counts as 0.
     """
-    signs, area = np.zeros((len(homes), 3), bool), homes.roles.area
+    signs, area = np.zeros((len(homes), 4), bool), homes.roles.area
     if area is None or area not in homes.table.columns or not homes.table[area].null_count():
         return signs
     names = [name for name in homes.layout.features if name != area]
@@ -40,6 +43,7 @@ def signs_of_land(homes: Homes, is_sales: bool = False) -> Flags:
     signs[:, 0] = is_sales or _is_written_as_zero(homes)
     signs[:, 1] = (rooms == 0).sum(axis=0) >= 2
     signs[:, 2] = (lots > 0).any(axis=0) & ~(years > 0).any(axis=0)
+    signs[:, 3] = (lots > 0).any(axis=0) & (numbers(vocabulary.DWELLINGS)[0] == 0).any(axis=0)
     # A few blanks are only a home of which little is known.
     asked = asked_rooms + asked_years
     blanks = 1 + sum(homes.table[n].is_null().to_numpy() & ~homes.lacks(n) for n in names)
@@ -48,8 +52,12 @@ def signs_of_land(homes: Homes, is_sales: bool = False) -> Flags:
 
 
 def signs_that_hold(sales: Homes) -> Flags:
-    """Where many of the sales show a sign, it is only how that market writes its gaps."""
-    return np.asarray(signs_of_land(sales, is_sales=True).mean(axis=0) < RARELY)
+    """Where many sales show a sign at the price of a home, it is only how that market writes its gaps."""
+    *doubtful, _ = signs_of_land(sales, is_sales=True).T
+    prices = sales.numbers("price")
+    cheap = CHEAP * np.median(prices)
+    holds = (shown.mean() < RARELY or np.median(prices[shown]) < cheap for shown in doubtful)
+    return np.array([*holds, True])
 
 
 def is_labelled_land(labels: pl.Series) -> Flags:

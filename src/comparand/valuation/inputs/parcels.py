@@ -18,6 +18,8 @@ from comparand.valuation.inputs.encoding import NO_PARCEL, Cells, Encoder
 
 SAME_PLACE_KM = 2.0
 """Two geocodings of one home lie closer than this, by judgement."""
+NEARLY_ALL = 0.9
+SEPARATORS = r"^[\W_0]+|[\W_]"
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class ParcelIndex:
     """
     homes_are_distinct: Annotated[bool, Stored("homes_are_distinct")]
     """Whether a position and attributes pick out one home, as for houses but not for flats."""
+    attributes_are_distinct: Annotated[bool, Stored("attributes_are_distinct")]
+    """Whether all the columns together do, as for flats of which much is recorded."""
     places: Annotated[Floats, Stored("places", "parcel, axis")]
     """Each parcel's latitude and longitude, or NaN."""
 
@@ -62,19 +66,41 @@ class ParcelIndex:
         places = np.full((parcels.max() + 1, 2), np.nan, np.float32)
         placed = ~np.isnan(sales.numbers("latitude"))
         places[parcels[placed]] = positions.to_numpy()
-        return cls(parcels.astype(np.int32), keys, bool(distinct), places)
+        return cls(
+            parcels.astype(np.int32),
+            keys,
+            bool(distinct),
+            keys["home"].n_unique() > NEARLY_ALL * len(places),
+            places,
+        )
 
     @cached_property
     def _sorted(self) -> dict[str, tuple[Ints, Ints]]:
         """Per kind of key, filled as needed: the sales' keys in order, and their parcels."""
         return {}
 
+    @cached_property
+    def _ids_have_one_form(self) -> bool:
+        """If so, 144-698-048 is 144698048. If not, 1-23 and 12-3 may be two parcels."""
+        forms = (
+            self.keys["id"]
+            .drop_nulls()
+            .gather_every(1 + len(self.keys) // 2000)
+            .str.replace_all(r"[^\W_]", "x")
+        )
+        return bool(forms.n_unique() == 1 or not forms.str.contains("[^x]").any())
+
+    def _hashes(self, name: str, keys: pl.Series) -> Ints:
+        if name == "id" and self._ids_have_one_form:
+            keys = keys.str.replace_all(SEPARATORS, "")
+        return keys.hash().to_numpy()
+
     def _look_up(self, name: str, keys: pl.Series) -> Ints:
         if name not in self._sorted:
-            known = self.keys[name].hash().to_numpy()
+            known = self._hashes(name, self.keys[name])
             order = np.argsort(known, kind="stable")
             self._sorted[name] = known[order], self.parcels[order]
-        (known, parcels), wanted = self._sorted[name], keys.hash().to_numpy()
+        (known, parcels), wanted = self._sorted[name], self._hashes(name, keys)
         places = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
         return np.where(known[places] == wanted, parcels[places], NO_PARCEL)
 
@@ -94,7 +120,8 @@ class ParcelIndex:
             has_id &= ~((named != NO_PARCEL) & (apart > SAME_PLACE_KM))
             found[has_id] = named[has_id]
         by_home &= self.homes_are_distinct & ~has_id
-        tests = {"sale": has_price, "priced": has_price & ~has_date, "home": by_home}
+        tests = {"sale": has_price, "priced": has_price & ~has_date}
+        tests["home"] = by_home | (self.attributes_are_distinct & ~has_price & ~has_id)
         has_area = ~np.isnan(homes.numbers("area"))
         tests |= {"deal": has_price & has_area & ~has_id, "spot": by_home & has_area}
         for name, applies in tests.items():

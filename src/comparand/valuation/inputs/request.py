@@ -1,6 +1,7 @@
 """A request for values: the homes, each one's date, and what the user should be told."""
 
 import datetime
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ from comparand.options import Reading, Terms, split
 from comparand.reading import Source, as_homes, dates
 from comparand.reading.homes_file import AS_OF
 from comparand.sales import Homes
-from comparand.text import listing
+from comparand.text import count, listing
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,23 @@ class Request:
     as_of: str
     as_is: bool
     notices: tuple[str, ...]
+
+    def notices_on_sold(self, matched: int, seen: int) -> Iterator[str]:
+        """So many homes were `matched` to a sale, and so many values have `seen` their own price."""
+        homes, terms = self.homes, self.terms
+        if 2 * seen > len(homes):
+            yield (
+                f"The model has seen the price of {count(seen, 'home')} here, so these values "
+                "are no test of accuracy. For a test, give --held-out."
+            )
+        needs_match = (
+            terms.held_out or terms.own_sales or (terms.own_dates and not homes.has("price"))
+        )
+        if needs_match and 2 * matched < len(homes):
+            yield (
+                f"Matched {matched:,} of {count(len(homes), 'home')} to a sale, and valued the rest as "
+                "unsold. If more are among the sales, give their parcel ids, or their prices and dates."
+            )
 
 
 def make_request(
@@ -65,9 +83,13 @@ def _absences(homes: Homes, weighty: dict[str, bool]) -> list[str]:
     notices = []
     if missed := [name for name in homes.absent if weighty.get(name)]:
         notices.append(
-            f"{homes.source} lacks {listing(missed)}, which the model leans on. "
+            f"Not given in {homes.source}: {listing(missed)}, which the model leans on. "
             "Each value is that of a typical home with the facts given, and its range is wider."
         )
+        if homes.spare:
+            notices.append(
+                f"Not used: {listing(homes.spare)}. If one is a column of the sales, give it that header."
+            )
     if minor := [name for name in homes.absent if not weighty.get(name, True)]:
-        notices.append(f"{homes.source} lacks {listing(minor)}, of little weight in the model.")
+        notices.append(f"Not given, and of little weight in the model: {listing(minor)}.")
     return notices

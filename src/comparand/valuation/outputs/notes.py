@@ -84,12 +84,16 @@ def _on_gaps(
             spoilt = np.isin(homes.facts["row"], homes.repairs["row"].filter(names == name))
             remarks.note(spoilt, f"{name} is not usable")
             lacking[:, encoder.names.index(name)] &= ~spoilt
-    if lacking.any():
-        texts = np.full(len(homes), "", object)
-        for alike in by_pattern(lacking):
-            lacked = [encoder.names[k] for k in np.flatnonzero(lacking[alike[0]])]
-            texts[alike] = f"{listing(lacked, MOST_NAMED)} not given"
-        remarks.note(texts != "", pl.Series(texts, dtype=pl.String))
+    for gaps, text in (
+        (lacking & checked.cells.unknown, "not given"),
+        (lacking & ~checked.cells.unknown, "not given, as in some sales"),
+    ):
+        if gaps.any():
+            texts = np.full(len(homes), "", object)
+            for alike in by_pattern(gaps):
+                lacked = [encoder.names[k] for k in np.flatnonzero(gaps[alike[0]])]
+                texts[alike] = f"{listing(lacked, MOST_NAMED)} {text}"
+            remarks.note(texts != "", pl.Series(texts, dtype=pl.String))
     if encoder.names:
         located = homes.facts["latitude"].is_not_null().to_numpy()
         remarks.refuse(
@@ -112,11 +116,13 @@ def _on_number(
     outside = (given < number.low) | (given > number.high)
     if not (outside.any() or coded.any()):
         return
-    span = f"the sales' {figure(number.low)} to {figure(number.high)}"
+    is_year = 1000 <= number.low <= number.high <= 2200
+    low, high = (f"{end:.0f}" if is_year else figure(end) for end in (number.low, number.high))
+    span = f"the sales' {low} to {high}"
     unusable = checked.unusable[:, column]
     if unusable.any():
         written = homes.table[name].cast(pl.String).str.strip_suffix(".0")
-        remarks.note(unusable, f"{name} " + written + f" is outside {span}, so taken as not known")
+        remarks.note(unusable, f"{name} " + written + f" is outside {span}, so it is not used")
     if name == homes.roles.area and number.low > 0:
         over, under = given / number.high, number.low / np.maximum(given, 1e-9)
         excess = np.fmax(np.fmax(over, under), 1)
