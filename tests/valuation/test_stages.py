@@ -1,11 +1,13 @@
 """The smaller stages, each against another library or a simulation with a known answer."""
 
+import datetime
+
 import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from markets import simulate
+from markets import GROWTH, simulate
 from scipy import stats
 from sklearn.linear_model import LinearRegression
 
@@ -84,3 +86,21 @@ def test_a_parcels_sales_around_a_day_match_a_plain_search(sales):
         before = max((day for day in own if day < 0), default=None)
         after = min((day for day in own if day > 0), default=None)
         assert found.tolist() == [own.get(day, -1) for day in (before, 0, after)]
+
+
+def test_a_change_in_which_homes_have_coordinates_is_no_change_in_prices():
+    sales, random = simulate(5000, years=2), np.random.default_rng(0)
+    is_flat, draws = random.random(5000) < 0.5, random.random(5000)
+    is_late = (sales["sale_date"] > datetime.date(2021, 11, 1)).to_numpy()
+    has_place = (draws > 0.15) & ~(is_late & is_flat)
+    sales = sales.select(
+        "sale_date",
+        "area",
+        pl.col("price") * np.where(is_flat, 0.8, 1) * (12 * (pl.col("latitude") - 48)).exp(),
+        pl.when(pl.Series(has_place)).then(pl.col("latitude", "longitude")),
+    )
+    index = cp.fit(sales).fitted.engine.kriging.additive.index
+    end = sales["sale_date"].to_physical().max() / DAYS_PER_YEAR
+    before, after = index.at(np.array([end - 1, end]), np.full(2, ALL_FOLDS))
+    # The late sales that have coordinates are 12% dearer than the earlier ones.
+    assert after - before == pytest.approx(GROWTH, abs=0.02)

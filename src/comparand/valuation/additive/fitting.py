@@ -42,7 +42,8 @@ class _Design:
     precision: Floats
     """The coefficients' prior precision; zero for the price level, whose prior is learned."""
     edges: Ints
-    """Where each block of columns starts: the curves, the missing flags, each category, the price level."""
+    """Where each block of columns starts: the curves, the missing flags, each category, the selection and the
+    price level."""
     cells: Ints
 
     def products(
@@ -86,7 +87,7 @@ class _Pilot:
         design, sizes = self.design, []
         sample = design.cells % (1 + len(self.weights) // 20_000) == 0
         few = replace(design, matrix=design.matrix[sample].tocsc(), cells=design.cells[sample])
-        for start, stop in pairwise(design.edges[:-1]):
+        for start, stop in pairwise(design.edges[:-2]):
             effect = few.matrix[:, start:stop] @ self.coefficients[start:stop]
             sizes.append(few.within(effect, self.weights[sample], self.noise).std())
         return np.delete(sizes, len(self.knots))
@@ -161,7 +162,7 @@ def fit_additive(sales: Encoded, log_prices: Floats) -> Additive:
 
     by_fold = np.array(in_parallel(without, range(folds.max() + 1)))
     coefficients = np.vstack([by_fold, by_fold.mean(axis=0)])
-    *parts, levels = np.split(coefficients, design.edges[1:-1], axis=1)
+    *parts, _, levels = np.split(coefficients, design.edges[1:-1], axis=1)
     curves = tuple(map(Curve, knots, parts))
     index, variance = _index(trend, periods, levels, sales.years)
     missing, *categories = parts[len(knots) :]
@@ -195,6 +196,8 @@ def _design(sales: Encoded, knots: list[Floats], periods: Floats) -> _Design:
         entries = (np.ones(count), np.minimum(codes, common), np.arange(count + 1))
         blocks.append(sparse.csr_array(entries, (count, common + 1)))
         priors.append(np.eye(common + 1) / LEVEL**2)
+    blocks.append(sparse.csr_array(_selection(sales, periods)))
+    priors.append(np.eye(2) / CELL**2)
     blocks.append(basis(periods, sales.years))
     priors.append(np.zeros((len(periods), len(periods))))
 
@@ -202,6 +205,20 @@ def _design(sales: Encoded, knots: list[Floats], periods: Floats) -> _Design:
     return _Design(
         sparse.hstack(blocks, format="csr"), linalg.block_diag(*priors), starts, cells_of(sales)
     )
+
+
+def _selection(sales: Encoded, periods: Floats) -> Floats:
+    """(sale, 2): how far the share of sales with no coordinates was from usual in its month.
+
+    When flats go without for a while, the sales that have them get dearer, though the market does not.
+    The two columns, for sales with coordinates and without, keep that out of the price level.
+    """
+    lacks, months = sales.position_error > 0, basis(periods, sales.years)
+    counts, lacking = months.sum(axis=0) + 1e-9, months.T @ lacks
+    near = np.exp(-np.abs(periods[:, None] - periods))
+    usual = near @ lacking / (near @ counts)
+    excess = months @ ((lacking - usual * counts) / (counts + CELL_SIZE))
+    return np.column_stack([excess * ~lacks, excess * lacks])
 
 
 def cells_of(sales: Encoded) -> Ints:
