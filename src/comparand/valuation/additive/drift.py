@@ -14,7 +14,8 @@ from comparand.arrays import Floats, Ints
 from comparand.compute import blocks
 from comparand.schema import Stored
 from comparand.stats.linear_spline import locate
-from comparand.valuation.inputs.encoding import UNSEEN, Encoded
+from comparand.valuation.inputs.attributes import UNSEEN
+from comparand.valuation.inputs.encoding import Encoded
 
 CHUNK = 1024
 

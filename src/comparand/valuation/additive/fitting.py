@@ -22,7 +22,8 @@ from comparand.stats.trend import MONTH, Level, Trend, months_of
 from comparand.valuation.additive.drift_fitting import Residuals, fit_drift
 from comparand.valuation.additive.effects import Additive, Curve
 from comparand.valuation.folds import ALL_FOLDS
-from comparand.valuation.inputs.encoding import CLIP, Encoded, encode_sales
+from comparand.valuation.inputs.attributes import CLIP
+from comparand.valuation.inputs.encoding import Encoded, encode_sales
 
 PROJECTED_YEARS = 10
 MOST_LEVELS = 1200

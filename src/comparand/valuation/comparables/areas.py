@@ -8,7 +8,8 @@ import numpy as np
 from comparand.schema import Stored
 from comparand.valuation.comparables.regression_kriging import RegressionKriging
 from comparand.valuation.folds import ALL_FOLDS
-from comparand.valuation.inputs.encoding import CLIP, Encoded
+from comparand.valuation.inputs.attributes import CLIP
+from comparand.valuation.inputs.encoding import Encoded
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,9 @@ from comparand.arrays import Flags, Floats
 from comparand.reading.assembly import UNREADABLE
 from comparand.reading.slips import NINES
 from comparand.sales import Homes
+from comparand.valuation.inputs.attributes import UNSEEN, Number
 from comparand.valuation.inputs.blanks import RARELY
-from comparand.valuation.inputs.encoding import UNSEEN, Cells, Encoder, Number
+from comparand.valuation.inputs.encoding import Cells, Encoder
 
 FAR_OUT = 3.0
 """Standard deviations beyond the sales' range, past which a number says nothing. By judgement."""

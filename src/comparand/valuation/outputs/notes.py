@@ -15,8 +15,9 @@ from comparand.results import figure
 from comparand.sales import Homes
 from comparand.schema import Stored
 from comparand.text import listing
+from comparand.valuation.inputs.attributes import CLIP, Number
 from comparand.valuation.inputs.checks import Checked
-from comparand.valuation.inputs.encoding import CLIP, Encoded, Encoder, Number, by_pattern
+from comparand.valuation.inputs.encoding import Encoded, Encoder, by_pattern
 from comparand.valuation.inputs.land import is_labelled_land, signs_of_land
 
 # All by judgement.
