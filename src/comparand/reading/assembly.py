@@ -1,8 +1,10 @@
 """From a raw table and the way to read its columns, to typed and repaired `Homes`."""
 
 import datetime
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -200,13 +202,11 @@ class Typed:
         return pl.when(shifted).then(pl.lit(SHIFTED)).when(is_other).then(pl.lit(NOT_A_HOME))
 
     def _is_not_a_home(self, types: pl.Series, area: str | None) -> pl.Series:
-        kinds = types.drop_nulls().unique()
-        text = kinds.str.to_lowercase().str.strip_chars()
-        others = text.str.contains(vocabulary.NOT_A_HOME)
-        others &= ~text.str.contains(vocabulary.HOME_WITH_EXTRAS)
-        is_other = types.is_in(kinds.filter(others).implode()).fill_null(False)
-        untyped = types.is_null()
-        if area and others.any() and untyped.any() and not (is_other | untyped).all():
+        others = [kind for kind in types.unique().to_list() if kind and _names_no_home(kind)]
+        if not others:
+            return pl.Series(np.zeros(len(types), bool))
+        is_other, untyped = types.is_in(others).fill_null(False), types.is_null()
+        if area and untyped.any() and not (is_other | untyped).all():
             # Where homes have a type and an area, a row with neither is bare land.
             has_area = self.table[area].is_not_null()
             bare, built = (
@@ -215,6 +215,14 @@ class Typed:
             if bare < 0.02 and built > 0.9:
                 return is_other | (untyped & ~has_area)
         return is_other
+
+
+@lru_cache(maxsize=1024)
+def _names_no_home(kind: str) -> bool:
+    text = kind.lower().strip()
+    return bool(re.search(vocabulary.NOT_A_HOME, text)) and not re.search(
+        vocabulary.HOME_WITH_EXTRAS, text
+    )
 
 
 def is_mangled(ids: pl.Series) -> pl.Series:

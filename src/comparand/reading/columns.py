@@ -167,7 +167,8 @@ def convert(cells: pl.Series, column: Column) -> tuple[pl.Series, pl.Series]:
     """The typed values, and the positions of the cells that held something unreadable."""
     if column.kind == "id":
         ids = as_text(cells).str.strip_chars()
-        return ids.replace(_NO_IDS, [None] * len(_NO_IDS)), _NOWHERE
+        is_none = ids.is_in(_NO_IDS)
+        return (ids.set(is_none.fill_null(False), None) if is_none.any() else ids), _NOWHERE
     if column.part is None and column.kind == "text":
         return unified(as_text(cells)), _NOWHERE
     values = None

@@ -21,6 +21,8 @@ def as_text(cells: pl.Series) -> pl.Series:
 
 def label_key(label: str | None) -> str | None:
     """The same for 'Oak St.' and 'OAK ST', or for 02100 and 2100. None for a mark that means missing."""
+    if label and label.isascii() and label.isdigit():
+        return label.lstrip("0") or "0"  # Most ids are such, and the rest of this is slow.
     key = " ".join(unicodedata.normalize("NFKC", label or "").lower().replace("\0", " ").split())
     if key in _BLANKS:
         return None
