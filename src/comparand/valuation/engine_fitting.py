@@ -102,11 +102,16 @@ def fit_engine(
 
 def _draft(engine: Engine, homes: Encoded, neighbours: Ints | None = None) -> Draft:
     def draft(part: slice) -> Draft:
+        rows = order[part]
         return engine.draft(
-            homes[part], neighbours=None if neighbours is None else neighbours[part]
+            homes[rows], neighbours=None if neighbours is None else neighbours[rows]
         )[0]
 
-    return Draft.stack(in_parallel(draft, blocks(len(homes), CHUNK)))
+    # Homes with unknowns share the work on their neighbours only within one fold.
+    is_partial = homes.unknown.any()
+    order = np.argsort(homes.folds, kind="stable") if is_partial else np.arange(len(homes))
+    found = Draft.stack(in_parallel(draft, blocks(len(homes), CHUNK // 2 if is_partial else CHUNK)))
+    return found[np.argsort(order)] if is_partial else found
 
 
 def _ordered_pairs(engine: Engine, sales: Encoded, random: np.random.Generator) -> Pairs | None:

@@ -18,11 +18,13 @@ from typing import Annotated
 import numpy as np
 
 from comparand.arrays import Flags, Floats, Ints
-from comparand.compute import compiled
+from comparand.compute import blocks, compiled
 from comparand.schema import Stored
 from comparand.stats.linear_spline import locate
 from comparand.valuation.additive.effects import Additive
 from comparand.valuation.inputs.encoding import Encoded, by_pattern
+
+CHUNK = 4096
 
 
 @dataclass(frozen=True)
@@ -80,10 +82,11 @@ class Unknowns:
         pairs = folds[:, None].astype(np.int64) * len(sales) + np.maximum(neighbours, 0)
         distinct, slots = np.unique(pairs, return_inverse=True)
         fold, sale = np.divmod(distinct, len(sales))
-        sold = sales[sale].in_fold(fold)
-        centred = terms(additive, sold) - self.means_of(sold)
-        found = np.empty(neighbours.shape)
-        _project(np.ascontiguousarray(centred), slots.reshape(neighbours.shape), contrasts, found)
+        centred, found = np.empty((len(distinct), len(self.ridge))), np.empty(neighbours.shape)
+        for part in blocks(len(distinct), CHUNK):
+            sold = sales[sale[part]].in_fold(fold[part])
+            centred[part] = terms(additive, sold) - self.means_of(sold)
+        _project(centred, slots.reshape(neighbours.shape), contrasts, found)
         return found
 
 
