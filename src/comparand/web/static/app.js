@@ -138,6 +138,7 @@ function upload(query, body) {
 function home() {
   // An empty field is not known, which a blank cell need not mean.
   const cells = [...document.querySelectorAll("#home [name]")].filter(({ value }) => value).map(({ name, value }) => [name, value]);
+  if (!cells.length) throw new Error("Fill in at least one fact about the home.");
   return { homes: [Object.fromEntries(cells)] };
 }
 
