@@ -85,13 +85,8 @@ def parse(text: pl.Series, decimal: str, unit: str | None) -> pl.Series:
             bare.cast(pl.Float64, strict=False)
         )
 
-    quantity, size = UNITS.get(unit or "", (None, 1.0))
     factors = dict.fromkeys(LABELS, 1.0) | MULTIPLES
-    factors |= {
-        name: other / size if unit else 1.0
-        for name, (kind, other) in UNITS.items()
-        if quantity in (kind, None)
-    }
+    factors |= {name: by for name in UNITS if (by := factor(name, unit) if unit else 1.0)}
     lower = magnitude(pl.col("digits"), pl.col("exponent").fill_null(""))
     middle = (lower + magnitude(pl.col("upper"), pl.lit("")).fill_null(lower)) / 2
     negative = pl.col("sign").is_in(["-", "("]) | (pl.col("unit") == "-") & (decimal == ".")

@@ -10,7 +10,7 @@ from comparand.arrays import Flags, Floats, Ints
 from comparand.schema import Stored
 from comparand.valuation.comparables.areas import Areas
 from comparand.valuation.comparables.regression_kriging import Kriged, RegressionKriging
-from comparand.valuation.correction import direct_booster, signals
+from comparand.valuation.correction import direct_booster
 from comparand.valuation.correction.direct_booster import DirectBooster
 from comparand.valuation.correction.ensemble import Correction
 from comparand.valuation.correction.features import Describer, Draft, few_facts_names
@@ -94,5 +94,4 @@ class Engine:
 
     def estimate(self, homes: Encoded, usable: Flags | None = None) -> Estimate:
         draft, kriged = self.draft(homes, usable)
-        distances = np.exp(draft.features[:, signals.DISTANCE])
-        return Estimate(*self.correct(homes, draft), distances, kriged)
+        return Estimate(*self.correct(homes, draft), draft.distances, kriged)

@@ -10,7 +10,6 @@ from comparand.compute import blocks, in_parallel
 from comparand.stats.network import Examples, Pairs
 from comparand.valuation.comparables.area_fitting import fit_areas
 from comparand.valuation.comparables.fitting import fit_regression_kriging
-from comparand.valuation.correction import signals
 from comparand.valuation.correction.direct_fitting import fit_direct_booster
 from comparand.valuation.correction.features import Draft, few_facts_names
 from comparand.valuation.correction.fitting import fit_networks, with_trees
@@ -96,8 +95,7 @@ def fit_engine(
         errors / scales, _later_scores(engine, sales, log_prices, random)
     )
     unusual = discounted & (np.abs(errors) > intervals.multiple(0.9) * 2 * scales)
-    distances = np.exp(draft.features[:, signals.DISTANCE])
-    return engine, intervals, HeldOut(log_values, scales, distances, unusual)
+    return engine, intervals, HeldOut(log_values, scales, draft.distances, unusual)
 
 
 def _draft(engine: Engine, homes: Encoded, neighbours: Ints | None = None) -> Draft:
@@ -119,10 +117,8 @@ def _ordered_pairs(engine: Engine, sales: Encoded, random: np.random.Generator) 
 
     Half keep their own sale among their comparables, as the sold homes of a roll do.
     """
-    additive, compared = (
-        engine.kriging.additive,
-        engine.kriging.comparables.features.of_attributes(sales),
-    )
+    additive = engine.kriging.additive
+    compared = engine.kriging.comparables.features.of_attributes(sales)
     if not len(compared):
         return None
     homes = sales[random.permutation(len(sales))[:PAIRS]].in_fold(ALL_FOLDS)

@@ -19,11 +19,8 @@ def grid_of(fitted: Fitted, request: Request, place: int, valued: Valued) -> Gri
     home |= homes.facts.select("area", "latitude", "longitude").row(place, named=True)
     home["attributes"] = {name: homes.table[name][place] for name in encoder.names}
 
-    match, own, own_weight = (
-        valued.estimate.kriged.match,
-        valued.own_sales[0],
-        valued.own_weights[0],
-    )
+    match = valued.estimate.kriged.match
+    own, own_weight = valued.own_sales[0], valued.own_weights[0]
     found = match.neighbours[0] >= 0
     rows, weights = match.neighbours[0, found], match.weights[0, found].astype(float)
     weights *= (1 - own_weight) / weights.sum()
@@ -47,9 +44,7 @@ def grid_of(fitted: Fitted, request: Request, place: int, valued: Valued) -> Gri
         last[EQUITY] = (1 - own_weight) * valued.shifts[0]
     names = (f"{n} (attribute)" if n in (DATE, CORRECTION, EQUITY) else n for n in encoder.names)
     notices = request.notices
-    if (column := encoder.area) is not None and valued.encoded.missing[
-        0, column
-    ] > valued.encoded.unknown[0, column]:
+    if (column := encoder.area) is not None and valued.encoded.is_estimated(column)[0]:
         guess = encoder.numbers[column].value_of(valued.encoded.numbers[0, column])
         notices += (f"Its area is not known, and is estimated at {figure(guess)}.",)
     date = fitted.last_date and (request.dates[place] or fitted.last_date)

@@ -58,10 +58,9 @@ class Fitted:
     @cached_property
     def weighty(self) -> Flags:
         """Per attribute: whether the model leans on it, for its effect or to place a home."""
-        line = self.encoder.pseudo_coordinates
-        vital = [self.training_set.layout.roles.area, line and line.names[-1]]
-        is_vital = np.array([name in vital for name in self.encoder.names], bool)
-        return np.asarray((self.engine.kriging.additive.importance > WEIGHTY) | is_vital)
+        weighty = self.engine.kriging.additive.importance > WEIGHTY
+        weighty[[k for k in (self.encoder.area, self.encoder.place) if k is not None]] = True
+        return weighty
 
     def equity_shifts(self, log_values: Floats, years: Floats) -> Floats:
         """What `equity=1` adds to each log value. Years count from 1970."""

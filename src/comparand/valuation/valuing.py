@@ -13,11 +13,10 @@ from comparand.valuation.fitted import Fitted
 from comparand.valuation.folds import ALL_FOLDS
 from comparand.valuation.inputs.checks import check_cells
 from comparand.valuation.inputs.encoding import NO_PARCEL, Encoded
+from comparand.valuation.inputs.history import NO_SALE
 from comparand.valuation.inputs.request import Request
 from comparand.valuation.outputs.notes import remark
 from comparand.valuation.outputs.values import rounded
-
-NO_SALE = -1
 
 
 @dataclass(frozen=True)
@@ -39,12 +38,8 @@ class Valued:
 
 
 def value_part(fitted: Fitted, request: Request, part: slice) -> Valued:
-    homes, terms, scope, index = (
-        request.homes.take(part),
-        request.terms,
-        fitted.scope,
-        fitted.parcel_index,
-    )
+    homes, terms = request.homes.take(part), request.terms
+    scope, index = fitted.scope, fitted.parcel_index
     dates = request.dates[part].to_physical().to_numpy() / DAYS_PER_YEAR
     years = np.where(np.isnan(dates) | (not scope.has_dates), scope.last_year, dates)
     checked = check_cells(homes, fitted.encoder, request.as_is)

@@ -53,11 +53,9 @@ def select_attributes(sales: Homes) -> list[str]:
 
 def _groups(column: pl.Series) -> tuple[Ints, Floats | None]:
     """A category's levels; or a number's bins, and its centred ranks. A blank is a group too."""
-    if not column.dtype.is_numeric():
+    if not column.dtype.is_numeric() or column.n_unique() <= BINS:
         return column.rank("dense").fill_null(0).to_numpy().astype(np.intp), None
     ranks = column.rank().to_numpy() / (column.count() + 1) - 0.5
-    if column.n_unique() <= BINS:
-        return column.rank("dense").fill_null(0).to_numpy().astype(np.intp), None
     return np.nan_to_num(BINS * (ranks + 0.5), nan=BINS).astype(np.intp), np.nan_to_num(ranks)
 
 

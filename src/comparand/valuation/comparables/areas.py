@@ -22,7 +22,7 @@ class Areas:
     """Of the log area."""
 
     def fill(self, homes: Encoded) -> Encoded:
-        rows = np.flatnonzero(homes.missing[:, self.column] & ~homes.unknown[:, self.column])
+        rows = np.flatnonzero(homes.is_estimated(self.column))
         if not len(rows):
             return homes
         clues = clues_to_area(homes[rows], self.column).in_fold(ALL_FOLDS)

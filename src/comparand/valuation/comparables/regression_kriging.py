@@ -63,7 +63,8 @@ class RegressionKriging:
         """From the `usable` sales. A fit passes the `neighbours` that it has already found."""
         additive, comparables = self.additive, self.comparables
         predictor, ignorance = additive.linear_predictor(homes), np.zeros(len(homes))
-        partial = np.flatnonzero(homes.unknown.any(axis=1))
+        is_partial = homes.unknown.any(axis=1)
+        partial, complete = np.flatnonzero(is_partial), np.flatnonzero(~is_partial)
         if len(partial):
             regression = self.unknowns.regress(additive, homes[partial])
             predictor[partial] += regression.expected
@@ -80,7 +81,6 @@ class RegressionKriging:
         match = Match(
             neighbours, np.empty(neighbours.shape, np.float32), np.empty(len(homes), np.float32)
         )
-        complete = np.flatnonzero(~homes.unknown.any(axis=1))
         found = comparables.weigh(points[complete], neighbours[complete])
         match.weights[complete], match.variances[complete] = found.weights, found.variances
         if len(partial):

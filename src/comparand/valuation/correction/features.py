@@ -49,6 +49,11 @@ class Draft:
         )
 
     @property
+    def distances(self) -> Floats:
+        """To the nearest sale, in kilometres."""
+        return np.exp(self.features[:, signals.DISTANCE])
+
+    @property
     def completeness(self) -> Floats:
         """One for a home like the sales, falling to zero as facts go missing."""
         return np.asarray(np.exp(-HANDOVER * self.ignorance))

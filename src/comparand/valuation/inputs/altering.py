@@ -22,8 +22,8 @@ def with_fewer_facts(sales: Encoded, encoder: Encoder, random: np.random.Generat
     if encoder.area is not None:
         unknown[:, encoder.area] &= random.random(len(sales)) < AREA_LOST
     unplaced = random.random(len(sales)) < PLACE_LOST
-    if line := encoder.pseudo_coordinates:
-        unknown[:, encoder.names.index(line.names[-1])] = unplaced
+    if encoder.place is not None:
+        unknown[:, encoder.place] = unplaced
     return encoder.forget(sales, unknown, unplaced)
 
 
@@ -33,8 +33,8 @@ def without_place(sales: Encoded, encoder: Encoder, random: np.random.Generator)
     loses_all = random.random(len(sales)) < 0.5
     for column, category in enumerate(encoder.categories, count):
         unknown[:, column] = loses_all & category.tells_place(encoder.extent)
-    if line := encoder.pseudo_coordinates:
-        unknown[:, encoder.names.index(line.names[-1])] = True
+    if encoder.place is not None:
+        unknown[:, encoder.place] = True
     return encoder.forget(sales, unknown, np.ones(len(sales), bool))
 
 

@@ -68,8 +68,8 @@ def check_cells(homes: Homes, encoder: Encoder, as_is: bool) -> Checked:
 
 
 def _is_place_unknown(homes: Homes, encoder: Encoder, unknown: Flags) -> Flags:
-    if line := encoder.pseudo_coordinates:
-        return unknown[:, encoder.names.index(line.names[-1])]
+    if encoder.place is not None:
+        return unknown[:, encoder.place]
     return homes.lacks(homes.roles.latitude or "") | (encoder.unplaced_share < RARELY)
 
 

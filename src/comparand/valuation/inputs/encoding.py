@@ -51,6 +51,10 @@ class Encoded:
     def in_fold(self, fold: int | Ints) -> "Encoded":
         return replace(self, folds=np.full(len(self), fold, np.int32))
 
+    def is_estimated(self, number: int) -> Flags:
+        """Whether each home has a blank there that is filled in, rather than averaged over."""
+        return self.missing[:, number] & ~self.unknown[:, number]
+
     @property
     def placed(self) -> Flags:
         return np.isfinite(self.position_error)
@@ -123,6 +127,12 @@ class Encoder:
     def names(self) -> list[str]:
         """The numbers, then the categories: the order of every per-attribute array."""
         return [n.name for n in self.numbers] + [c.name for c in self.categories]
+
+    @property
+    def place(self) -> int | None:
+        """For sales with no coordinates, the attribute that tells most finely where a home is."""
+        line = self.pseudo_coordinates
+        return self.names.index(line.names[-1]) if line else None
 
     def cells(self, homes: Homes) -> Cells:
         values, codes = _values(self.numbers, homes), _codes(self.categories, homes)

@@ -9,6 +9,7 @@ import polars as pl
 from comparand.arrays import Flags, Floats
 from comparand.reading.assembly import LAND
 from comparand.reading.homes_file import SWAPPED
+from comparand.reading.labels import as_text
 from comparand.reading.numbers import factor
 from comparand.remarks import Remarks
 from comparand.results import figure
@@ -122,7 +123,7 @@ def _on_number(
     span = f"the sales' {low} to {high}"
     unusable = checked.unusable[:, column]
     if unusable.any():
-        written = homes.table[name].cast(pl.String).str.strip_suffix(".0")
+        written = as_text(homes.table[name])
         remarks.note(unusable, f"{name} " + written + f" is outside {span}, so it is not used")
     if name == homes.roles.area and number.low > 0:
         over, under = given / number.high, number.low / np.maximum(given, 1e-9)
