@@ -3,9 +3,20 @@
 import difflib
 from collections.abc import Iterable
 
+from comparand.messages import Message
+
 
 class ComparandError(Exception):
     """Bad input or usage. The message names the cause and the remedy."""
+
+    def __init__(self, message: str) -> None:
+        self.message = Message(message)
+        super().__init__(self.message)
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        """The options that the message names, as Python's keywords."""
+        return self.message.options
 
 
 class LimitError(ComparandError):

@@ -13,7 +13,7 @@ from polars.testing import assert_frame_equal
 
 import comparand as cp
 from comparand.options import Reading
-from comparand.reading import partitions
+from comparand.reading.formats import partitions
 
 HOMES = unsold(simulate(3000, seed=5, first_id=10**7))
 

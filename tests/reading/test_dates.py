@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import comparand as cp
-from comparand.reading import dates, numbers
+from comparand.reading.parsing import dates, numbers
 
 FORMATS = [
     *("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%m/%d/%y", "%Y%m%d"),

@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 
 import comparand as cp
 from comparand.errors import LimitError
-from comparand.reading import limits
+from comparand.reading.formats import limits
 from comparand.writing import write_table
 
 DAY = pl.date("Year_Sold", "Mo_Sold", 15).alias("Sale_Date")

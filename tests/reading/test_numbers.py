@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import comparand as cp
-from comparand.reading import numbers
+from comparand.reading.parsing import numbers
 
 STYLES = [(",", "."), (".", ","), (" ", ","), ("\u202f", ","), ("'", "."), ("", ","), ("", ".")]
 DRESS = ["{}", "${}", "{} €", "USD {}", " {} ", "{}㎡", "{}元/平米", "C${} Monthly", "{} sq ft"]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from markets import simulate
 
 import comparand as cp
-from comparand.reading.slips import first_code, stray_dates
+from comparand.reading.screening.slips import first_code, stray_dates
 
 SALES = simulate(400).drop("truth")
 

@@ -19,9 +19,9 @@ from comparand.errors import ComparandError
 from comparand.layout import Layout
 from comparand.options import FILE_OPTIONS, Effort, Reading, Terms, split
 from comparand.reading import read_sales
-from comparand.reading.files import Paths, expand
+from comparand.reading.formats.files import Paths, expand
+from comparand.reading.formats.partitions import Partition, partition
 from comparand.reading.headers import require
-from comparand.reading.partitions import Partition, partition
 from comparand.results import Block, Result
 from comparand.text import count
 from comparand.valuation.loading import load

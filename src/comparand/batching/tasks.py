@@ -13,10 +13,10 @@ from threadpoolctl import threadpool_limits
 
 from comparand.layout import Layout
 from comparand.options import Effort, Reading, Terms
+from comparand.reading.formats.partitions import Partition
 from comparand.reading.headers import require
 from comparand.reading.homes_file import homes_from
-from comparand.reading.labels import as_text, label_keys
-from comparand.reading.partitions import Partition
+from comparand.reading.parsing.labels import as_text, label_keys
 from comparand.sales import Homes, Sales
 from comparand.valuation.fitting import fit
 from comparand.valuation.loading import load

@@ -10,6 +10,7 @@ from cyclopts import CycloptsError
 from comparand.cli import evidence, services, studies, valuing  # noqa: F401  (they register their commands)
 from comparand.cli.shell import app
 from comparand.errors import ComparandError
+from comparand.messages import as_flag, worded
 from comparand.text import printable
 
 BAD_INPUT, INTERRUPTED = 2, 130
@@ -19,7 +20,8 @@ def run(arguments: Sequence[str]) -> int:
     try:
         app(arguments, exit_on_error=False, print_error=False)
     except (ComparandError, CycloptsError) as error:
-        print(f"comparand: {printable(str(error))}", file=sys.stderr)
+        text = worded(error.message, as_flag) if isinstance(error, ComparandError) else str(error)
+        print(f"comparand: {printable(text)}", file=sys.stderr)
         return BAD_INPUT
     except BrokenPipeError:
         # The reader has left, as `head` does; Python must not complain at exit.

@@ -19,7 +19,7 @@ from comparand.hedonics.study import hedonic
 from comparand.hedonics.variables import Variables
 from comparand.options import Effort, Reading
 from comparand.reading import as_homes, read_sales
-from comparand.reading.files import read_raw
+from comparand.reading.formats.files import read_raw
 from comparand.reading.places import centre_of
 from comparand.sales import Homes, Sales
 from comparand.stats.neighbours import NeighbourTree

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from comparand.reading.labels import as_text
+from comparand.reading.parsing.labels import as_text
 from comparand.results import figure
 
 MOST_NUMBERED_GROUPS = 60

@@ -11,9 +11,10 @@ import polars as pl
 from comparand.errors import ComparandError
 from comparand.evidence.levels import FEWEST_PAIRS, repeat_sales_level, resales
 from comparand.options import Date, choose
-from comparand.reading import Source, dates, read_sales
+from comparand.reading import Source, read_sales
 from comparand.reading.headers import require
-from comparand.reading.labels import as_text
+from comparand.reading.parsing import dates
+from comparand.reading.parsing.labels import as_text
 from comparand.results import Block, Result, Table, plain
 from comparand.sales import DAYS_PER_YEAR, Sales
 from comparand.stats.trend import Level

@@ -13,7 +13,8 @@ from comparand.evidence.groups import labels_of
 from comparand.evidence.levels import level_against_values
 from comparand.evidence.noise import USUAL_NOISE, noise_baseline, noise_in_resales
 from comparand.options import Date, RatioRules, Reading, split
-from comparand.reading import Source, dates, vocabulary
+from comparand.reading import Source, vocabulary
+from comparand.reading.parsing import dates
 from comparand.reading.tables import Sheet
 from comparand.results import Block, Result, Table, plain
 from comparand.sales import DAYS_PER_YEAR, Sales

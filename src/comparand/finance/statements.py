@@ -3,8 +3,8 @@
 import polars as pl
 
 from comparand.errors import ComparandError
-from comparand.reading import dates, numbers
 from comparand.reading.headers import Synonyms
+from comparand.reading.parsing import dates, numbers
 from comparand.reading.tables import Kind, Sheet
 from comparand.text import listing
 

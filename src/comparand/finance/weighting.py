@@ -10,8 +10,9 @@ from comparand.errors import ComparandError
 from comparand.finance import fuzzy
 from comparand.finance.fuzzy import ANCHORS
 from comparand.options import Reading, weights_of
-from comparand.reading import Source, numbers
+from comparand.reading import Source
 from comparand.reading.headers import require
+from comparand.reading.parsing import numbers
 from comparand.reading.tables import Sheet
 
 Anchors = Mapping[str, Sequence[float]] | Sequence[str]

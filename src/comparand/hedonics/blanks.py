@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from comparand.reading.labels import is_among
+from comparand.reading.parsing.labels import is_among
 from comparand.text import listing
 
 FEWEST_ROWS = 3

@@ -18,7 +18,7 @@ from comparand.hedonics.result import Hedonic
 from comparand.hedonics.variables import Variables
 from comparand.options import Regression, split
 from comparand.reading import Source, read_sales
-from comparand.reading.features import FROM_PRICE
+from comparand.reading.inference.features import FROM_PRICE
 from comparand.reading.places import centre_of
 from comparand.sales import Sales
 from comparand.stats import stepwise

@@ -12,7 +12,7 @@ from comparand.arrays import Flags, Floats, Ints
 from comparand.errors import ComparandError, LimitError, suggestion
 from comparand.hedonics.formula import Factor, Formula, Term
 from comparand.hedonics.variables import Variables
-from comparand.reading.labels import label_keys
+from comparand.reading.parsing.labels import label_keys
 from comparand.stats.design import Block
 from comparand.stats.splines import Spline, discretise
 

@@ -11,7 +11,7 @@ from comparand.arrays import Floats
 from comparand.errors import ComparandError
 from comparand.hedonics.formula import Factor, evaluate
 from comparand.reading.headers import lookup, require
-from comparand.reading.labels import as_text
+from comparand.reading.parsing.labels import as_text
 from comparand.sales import DAYS_PER_YEAR, Homes
 
 DISTANCE = "distance_to_centre"

@@ -12,7 +12,7 @@ from comparand.errors import ComparandError
 from comparand.hedonics.variables import Variables
 from comparand.reading import vocabulary
 from comparand.reading.headers import require, words
-from comparand.reading.labels import as_text
+from comparand.reading.parsing.labels import as_text
 from comparand.reading.places import centre_of
 from comparand.sales import Sales
 from comparand.stats.design import Block, Design

@@ -11,9 +11,9 @@ import polars as pl
 from comparand.arrays import Flags
 from comparand.errors import ComparandError, suggestion
 from comparand.hedonics.variables import Variables
-from comparand.reading import numbers
 from comparand.reading.headers import key
-from comparand.reading.labels import is_among
+from comparand.reading.parsing import numbers
+from comparand.reading.parsing.labels import is_among
 from comparand.results import figure
 from comparand.text import listing
 

@@ -7,12 +7,13 @@ import polars as pl
 from comparand.errors import ComparandError
 from comparand.layout import Column, Layout
 from comparand.options import Reading, names
-from comparand.reading import numbers, scores, vocabulary
-from comparand.reading.assembly import LAND, Typed
-from comparand.reading.columns import Profile
-from comparand.reading.files import Raw, Source, read_raw
+from comparand.reading import scores, vocabulary
+from comparand.reading.formats.files import Raw, Source, read_raw
 from comparand.reading.headers import lookup, require
-from comparand.reading.roles import best_header, read_as, stated_roles
+from comparand.reading.inference.roles import best_header, read_as, stated_roles
+from comparand.reading.parsing import numbers
+from comparand.reading.parsing.columns import Profile
+from comparand.reading.screening.assembly import LAND, Typed
 from comparand.sales import Homes
 from comparand.text import listing
 

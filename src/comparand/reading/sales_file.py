@@ -12,14 +12,15 @@ from comparand.arrays import Ints
 from comparand.errors import ComparandError
 from comparand.layout import Column, Layout, Roles
 from comparand.options import Reading, names
-from comparand.reading import features, scores, vocabulary
-from comparand.reading.assembly import Typed, is_mangled
-from comparand.reading.columns import Profile
-from comparand.reading.expectations import with_expectations
-from comparand.reading.files import Raw, Source, read_raw
+from comparand.reading import scores, vocabulary
+from comparand.reading.formats.files import Raw, Source, read_raw
 from comparand.reading.headers import require
-from comparand.reading.roles import find_roles, read_as
-from comparand.reading.screening import screen
+from comparand.reading.inference import features
+from comparand.reading.inference.expectations import with_expectations
+from comparand.reading.inference.roles import find_roles, read_as
+from comparand.reading.parsing.columns import Profile
+from comparand.reading.screening.assembly import Typed, is_mangled
+from comparand.reading.screening.rows import screen
 from comparand.sales import Homes, Sales
 from comparand.text import count
 

@@ -10,10 +10,11 @@ from comparand import data, geo
 from comparand.errors import ComparandError
 from comparand.layout import Column
 from comparand.options import Reading
-from comparand.reading import numbers, vocabulary
-from comparand.reading.files import read_raw
+from comparand.reading import vocabulary
+from comparand.reading.formats.files import read_raw
 from comparand.reading.headers import lookup, require
-from comparand.reading.labels import label_keys
+from comparand.reading.parsing import numbers
+from comparand.reading.parsing.labels import label_keys
 from comparand.sales import DAYS_PER_YEAR
 
 GUANGZHOU = "guangzhou"

@@ -9,11 +9,11 @@ import polars as pl
 from comparand.layout import Column
 from comparand.options import Reading
 from comparand.reading import vocabulary
-from comparand.reading.assembly import Typed
-from comparand.reading.columns import Profile
-from comparand.reading.files import Source, read_raw
+from comparand.reading.formats.files import Source, read_raw
 from comparand.reading.headers import Synonyms, require
-from comparand.reading.roles import best_header
+from comparand.reading.inference.roles import best_header
+from comparand.reading.parsing.columns import Profile
+from comparand.reading.screening.assembly import Typed
 
 Kind = Literal["amount", "number", "date", "id", "text", "any"]
 

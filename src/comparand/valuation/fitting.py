@@ -10,7 +10,8 @@ from threadpoolctl import threadpool_limits
 from comparand.arrays import Floats
 from comparand.errors import ComparandError
 from comparand.options import Date, Effort, choose
-from comparand.reading import Source, dates, read_sales
+from comparand.reading import Source, read_sales
+from comparand.reading.parsing import dates
 from comparand.sales import Homes, Sales
 from comparand.stats.accuracy import Accuracy
 from comparand.text import count

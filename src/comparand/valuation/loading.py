@@ -5,8 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
-from comparand.reading.expectations import with_expectations
-from comparand.reading.slips import stray_dates
+from comparand.reading.inference.expectations import with_expectations
+from comparand.reading.screening.slips import stray_dates
 from comparand.valuation.fitted import Fitted
 from comparand.valuation.inputs.training_set import TrainingSet
 from comparand.valuation.model import Model

@@ -9,7 +9,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from comparand.errors import ComparandError
-from comparand.reading.limits import MOST_COLUMNS
+from comparand.reading.formats.limits import MOST_COLUMNS
 from comparand.results import plain
 from comparand.valuation.model import Model
 

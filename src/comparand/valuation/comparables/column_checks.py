@@ -12,7 +12,7 @@ import polars as pl
 from comparand.arrays import Floats, Ints
 from comparand.errors import ComparandError
 from comparand.reading import vocabulary
-from comparand.reading.assembly import UNREADABLE
+from comparand.reading.screening.assembly import UNREADABLE
 from comparand.results import figure
 from comparand.sales import Homes
 from comparand.text import listing

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from comparand.arrays import Flags, Floats
-from comparand.reading.assembly import UNREADABLE
-from comparand.reading.slips import NINES
+from comparand.reading.screening.assembly import UNREADABLE
+from comparand.reading.screening.slips import NINES
 from comparand.sales import Homes
 from comparand.valuation.inputs.attributes import UNSEEN, Number
 from comparand.valuation.inputs.blanks import RARELY

@@ -5,8 +5,8 @@ import polars as pl
 
 from comparand.arrays import Flags, Floats, Ints
 from comparand.reading import vocabulary
-from comparand.reading.assembly import IMPOSSIBLE_AREA
 from comparand.reading.headers import Synonyms
+from comparand.reading.screening.assembly import IMPOSSIBLE_AREA
 from comparand.sales import Homes
 from comparand.valuation.inputs.blanks import RARELY
 

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from comparand.arrays import Floats
-from comparand.reading.labels import label_key
+from comparand.reading.parsing.labels import label_key
 from comparand.schema import Stored
 
 # Both by trial.

@@ -9,8 +9,9 @@ import polars as pl
 
 from comparand.layout import Layout
 from comparand.options import Reading, Terms, split
-from comparand.reading import Source, as_homes, dates
+from comparand.reading import Source, as_homes
 from comparand.reading.homes_file import AS_OF
+from comparand.reading.parsing import dates
 from comparand.sales import Homes
 from comparand.text import count, listing
 

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from comparand.arrays import Flags, Floats
-from comparand.reading.assembly import LAND
 from comparand.reading.homes_file import SWAPPED
-from comparand.reading.labels import as_text
-from comparand.reading.numbers import factor
+from comparand.reading.parsing.labels import as_text
+from comparand.reading.parsing.numbers import factor
+from comparand.reading.screening.assembly import LAND
 from comparand.remarks import Remarks
 from comparand.results import figure
 from comparand.sales import Homes

@@ -15,7 +15,7 @@ import polars as pl
 
 from comparand.errors import ComparandError
 from comparand.options import Reading, names
-from comparand.reading import delimited, grid, limits, workbook
+from comparand.reading.formats import delimited, grid, limits, workbook
 from comparand.reading.headers import key, lookup
 from comparand.text import count
 

@@ -6,7 +6,7 @@ import polars as pl
 
 from comparand.layout import Bounds, Column, Layout
 from comparand.reading import vocabulary
-from comparand.reading.numbers import UNITS
+from comparand.reading.parsing.numbers import UNITS
 
 # A market's median home is 40 to 300 m², or 450 to 5,000 square feet, and its lot over 20 of either.
 LIVING_AREAS = {"m2": (40, 300), "sqft": (450, 5000)}

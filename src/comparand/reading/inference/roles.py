@@ -8,9 +8,10 @@ import polars as pl
 from comparand.errors import ComparandError
 from comparand.layout import Column, Roles
 from comparand.options import names
-from comparand.reading import dates, vocabulary
-from comparand.reading.columns import Profile
+from comparand.reading import vocabulary
 from comparand.reading.headers import require
+from comparand.reading.parsing import dates
+from comparand.reading.parsing.columns import Profile
 from comparand.text import listing
 
 _DEGREES = {"latitude": 90, "longitude": 180}

@@ -11,9 +11,10 @@ import polars as pl
 from comparand.errors import ComparandError
 from comparand.layout import Column
 from comparand.options import Reading
-from comparand.reading import compound, dates, numbers, vocabulary
-from comparand.reading.files import Raw
-from comparand.reading.labels import as_text, unified
+from comparand.reading import vocabulary
+from comparand.reading.formats.files import Raw
+from comparand.reading.parsing import compound, dates, numbers
+from comparand.reading.parsing.labels import as_text, unified
 
 SAMPLE_SIZE = 2000
 READABLE_SHARE = 0.8

@@ -9,8 +9,8 @@ import polars as pl
 from comparand.errors import ComparandError
 from comparand.options import Reading, names
 from comparand.reading import vocabulary
-from comparand.reading.assembly import NOT_A_HOME, is_mangled
-from comparand.reading.labels import as_text
+from comparand.reading.parsing.labels import as_text
+from comparand.reading.screening.assembly import NOT_A_HOME, is_mangled
 
 NOMINAL_SHARE = 0.006
 """Of the 80th percentile of prices, which stays a real price even where most transfers are gifts."""

@@ -6,7 +6,7 @@ import polars as pl
 
 from comparand.layout import Column, Roles
 from comparand.reading import vocabulary
-from comparand.reading.leaks import computed_from_price
+from comparand.reading.inference.leaks import computed_from_price
 
 FROM_PRICE = "computed from the price"
 ROW_NUMBER = "a row number"

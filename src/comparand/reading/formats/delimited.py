@@ -10,7 +10,7 @@ import charset_normalizer
 import polars as pl
 
 from comparand.errors import ComparandError
-from comparand.reading import limits
+from comparand.reading.formats import limits
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 SEPARATORS = ",;\t|"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from comparand.reading import numbers
+from comparand.reading.parsing import numbers
 
 _WHOLE_NUMBER = re.compile(r"0*(\d+)([.,]0+)?")
 _BLANKS = frozenset(numbers.MISSING_MARKS) - frozenset(numbers.REAL_LEVELS)

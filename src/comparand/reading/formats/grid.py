@@ -8,8 +8,9 @@ from collections.abc import Sequence
 import polars as pl
 
 from comparand.errors import ComparandError
-from comparand.reading import numbers, vocabulary
-from comparand.reading.delimited import OVERFLOW
+from comparand.reading import vocabulary
+from comparand.reading.formats.delimited import OVERFLOW
+from comparand.reading.parsing import numbers
 
 SEARCHED_ROWS = 60
 UNNAMED = "unnamed "

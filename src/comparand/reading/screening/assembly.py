@@ -13,11 +13,13 @@ from comparand.arrays import Flags
 from comparand.compute import in_parallel
 from comparand.errors import ComparandError
 from comparand.layout import Bounds, Column, Roles
-from comparand.reading import dates, slips, vocabulary
-from comparand.reading.columns import convert
-from comparand.reading.files import Raw
-from comparand.reading.grid import UNNAMED
-from comparand.reading.labels import as_text
+from comparand.reading import vocabulary
+from comparand.reading.formats.files import Raw
+from comparand.reading.formats.grid import UNNAMED
+from comparand.reading.parsing import dates
+from comparand.reading.parsing.columns import convert
+from comparand.reading.parsing.labels import as_text
+from comparand.reading.screening import slips
 
 REPAIRS = {"row": pl.Int64, "column": pl.String, "value": pl.String, "reason": pl.String}
 UNREADABLE = "cannot be read"

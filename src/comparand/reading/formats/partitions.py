@@ -7,8 +7,8 @@ import polars as pl
 
 from comparand.errors import ComparandError
 from comparand.options import Reading
-from comparand.reading.files import Raw, from_bytes, from_frame, read_raw
-from comparand.reading.grid import SEARCHED_ROWS
+from comparand.reading.formats.files import Raw, from_bytes, from_frame, read_raw
+from comparand.reading.formats.grid import SEARCHED_ROWS
 
 PARQUET_ROWS = 100_000
 TEXT_BYTES = 12_000_000

@@ -7,7 +7,7 @@ import zipfile
 import polars as pl
 
 from comparand.errors import ComparandError
-from comparand.reading import limits
+from comparand.reading.formats import limits
 from comparand.reading.headers import lookup
 
 

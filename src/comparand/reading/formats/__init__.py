@@ -1,0 +1,1 @@
+"""Bytes and data frames to one table of text and numbers."""

@@ -1,0 +1,1 @@
+"""Evidence in, decisions with their reasons out."""

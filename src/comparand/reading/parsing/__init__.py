@@ -1,0 +1,1 @@
+"""Text to numbers, dates, labels and the parts of compound fields."""

@@ -1,0 +1,1 @@
+"""Applying the decisions to rows and cells."""
