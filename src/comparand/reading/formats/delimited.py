@@ -6,13 +6,12 @@ import io
 import itertools
 from collections import Counter
 
-import charset_normalizer
 import polars as pl
 
 from comparand.errors import ComparandError
-from comparand.reading.formats import limits
+from comparand.messages import option
+from comparand.reading.formats import encodings, limits
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 SEPARATORS = ",;\t|"
 HEAD_BYTES = 100_000
 SPARE_COLUMNS = 2
@@ -22,7 +21,7 @@ OVERFLOW = "overflow"
 
 def read_grid(data: bytes, source: str, encoding: str | None) -> tuple[pl.DataFrame, str]:
     """Every line's cells as text, and the separator."""
-    encoding = encoding or _encoding(data, source)
+    encoding = encoding or encodings.detect(data, source)
     try:
         if codecs.lookup(encoding).name not in ("utf-8", "ascii"):
             data = data.decode(encoding).encode()
@@ -36,28 +35,16 @@ def read_grid(data: bytes, source: str, encoding: str | None) -> tuple[pl.DataFr
         except pl.exceptions.ComputeError:
             grid = _cells(_tidied(data, separator), separator, width)
     except LookupError:
-        raise ComparandError(f"--encoding {encoding!r} is not a known text encoding.") from None
+        raise encodings.unknown(encoding) from None
     except (UnicodeError, csv.Error, pl.exceptions.PolarsError) as error:
         raise ComparandError(
             f"{source} cannot be read as a table in {encoding} ({str(error)[:120]}). "
-            "Name its encoding with --encoding, or check for a quotation mark that is not closed."
+            f"Name its encoding with {option('encoding')}, or check for a quotation mark that is "
+            "not closed."
         ) from None
     if b'"' in data:
         _check_quotes(grid, separator, source)
     return grid, separator
-
-
-def _encoding(data: bytes, source: str) -> str:
-    telling = data[:HEAD_BYTES] if data.isascii() else data
-    matches = charset_normalizer.from_bytes(telling, cp_isolation=ENCODINGS, threshold=1)
-    # Bytes are almost never valid UTF-8 by chance, however odd the text looks.
-    match = next((match for match in matches if match.encoding == "utf_8"), matches.best())
-    if match is None:
-        raise ComparandError(
-            f"{source} is not text in UTF-8, UTF-16, Windows-1252 or GBK. Name its encoding with "
-            "--encoding, or save it as CSV, xlsx or Parquet."
-        )
-    return match.encoding
 
 
 def _shape(head: str) -> tuple[str, int]:
