@@ -3,56 +3,59 @@
 import glob
 import gzip
 import io
-import math
 import os
+import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, Union, cast
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, Union, cast
 
 import polars as pl
 
 from comparand.errors import ComparandError
 from comparand.options import Reading, names
-from comparand.reading.formats import delimited, grid, limits, workbook
-from comparand.reading.headers import key, lookup
+from comparand.reading.formats import (
+    delimited,
+    foreign,
+    geojson,
+    grid,
+    layers,
+    limits,
+    parquet,
+    workbook,
+)
+from comparand.reading.formats.frames import from_frame
+from comparand.reading.formats.raw import Raw
+from comparand.reading.formats.records import Records, from_records
+from comparand.reading.headers import lookup
 from comparand.text import count
 
 if TYPE_CHECKING:
     import pandas
 
+__all__ = ["Paths", "Raw", "Source", "expand", "from_bytes", "from_frame", "read_raw"]
+
+
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
 Paths: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
-Records: TypeAlias = Sequence[Mapping[str, Any]]
-Source: TypeAlias = Union[Paths, Records, pl.DataFrame, pl.LazyFrame, "pandas.DataFrame"]
+Source: TypeAlias = Union[
+    Paths, Records, pl.DataFrame, pl.LazyFrame, "pandas.DataFrame", ArrowStream
+]
 
 _CHUNK = 1 << 20
-_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-
-
-@dataclass(frozen=True)
-class Raw:
-    source: str
-    cells: pl.DataFrame
-    overflow: pl.Series
-    """True for a row with more cells than there are headers."""
-    paths: tuple[Path, ...] = ()
-    decimal: str | None = None
-    """The decimal mark that the format suggests."""
-    notices: tuple[str, ...] = ()
-    omitted: pl.DataFrame = field(default_factory=pl.DataFrame)
-    """For a header that only some of the records or files have: true for the others' rows."""
 
 
 def read_raw(source: Source, options: Reading) -> Raw:
-    if isinstance(source, pl.LazyFrame):
-        source = source.collect()
     if isinstance(source, str | os.PathLike):
         source = [source]
     if isinstance(source, Sequence) and all(isinstance(s, str | os.PathLike) for s in source):
         raw = _stack([_read_file(path, options) for path in expand(cast(Any, source))])
     elif isinstance(source, Sequence) and all(isinstance(s, Mapping) for s in source):
-        raw = _from_records(cast(Records, source))
+        raw = from_records("homes", cast(Records, source))
     else:
         raw = from_frame("the data frame", source)
     if raw.cells.is_empty():
@@ -80,9 +83,17 @@ def _read_file(path: Path, options: Reading) -> Raw:
     try:
         limits.check(path.name, path.stat().st_size, limits.MOST_BYTES, "bytes")
         data = _read_bytes(path)
+        sides = layers.side_files(path) if data.startswith(layers.SHAPEFILE) else []
+        size = len(data) + sum(side.stat().st_size for side in sides)
+        limits.check(path.name, size, limits.MOST_BYTES, "bytes")
+        parts = {side.suffix.lower(): side.read_bytes() for side in sides}
     except (OSError, EOFError, zlib.error) as error:
         raise ComparandError(f"{path} cannot be read: {error}.") from None
-    return replace(from_bytes(path.name, data, options), paths=(path,))
+    if parts:
+        raw = layers.read_shapefile(path.name, parts | {".shp": data}, options.encoding)
+    else:
+        raw = from_bytes(path.name, data, options)
+    return replace(raw, paths=(path, *sides))
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -101,92 +112,49 @@ def _read_bytes(path: Path) -> bytes:
 def from_bytes(source: str, data: bytes, options: Reading) -> Raw:
     if not data or data.isspace():
         raise ComparandError(f"{source} is empty. It needs a header and a row for each home.")
-    if data.startswith(b"PAR1"):
-        return _from_parquet(source, data)
-    decimal: str | None
-    if data.startswith(_WORKBOOK_SIGNATURES):
-        cells, notices = workbook.read_grid(data, source, options.sheet)
-        decimal = "."
-    else:
-        cells, separator = delimited.read_grid(data, source, options.encoding)
-        notices, decimal = [], "," if separator == ";" else None
+    if data.startswith(parquet.SIGNATURE):
+        return parquet.read(source, data)
+    if data.startswith(layers.GEOPACKAGE):
+        return layers.read_geopackage(source, data, options.sheet)
+    if data.startswith(layers.SHAPEFILE):
+        return layers.read_shapefile(source, {".shp": data}, options.encoding)
+    if geojson.OPENING.match(data):
+        return geojson.read(source, data, options.encoding)
+    if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return _from_zip(source, data, options)
+    if data.startswith(workbook.OLD_SIGNATURE):
+        return _from_grid(source, *workbook.read_grid(data, source, options.sheet), ".", options)
+    foreign.check_text(source, data, options.encoding)
+    cells, separator = delimited.read_grid(data, source, options.encoding)
+    return _from_grid(source, cells, [], "," if separator == ";" else None, options)
+
+
+def _from_zip(source: str, data: bytes, options: Reading) -> Raw:
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            unpacked = sum(member.file_size for member in archive.infolist())
+            limits.check(source, unpacked, limits.MOST_UNPACKED_BYTES, "bytes when unpacked")
+            if layers.zipped_shapefiles(archive):
+                return layers.read_zipped(source, archive, options)
+            foreign.check_archive(source, archive.namelist())
+            cells, notices = workbook.read_grid(data, source, options.sheet, archive)
+    # zipfile raises RuntimeError for a password or an unknown compression.
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
+        raise ComparandError(
+            f"{source} cannot be opened as a workbook or zip archive ({str(error)[:120]}). "
+            "Save it again, without a password."
+        ) from None
+    return _from_grid(source, cells, notices, ".", options)
+
+
+def _from_grid(
+    source: str, cells: pl.DataFrame, notices: list[str], decimal: str | None, options: Reading
+) -> Raw:
     cells, overflow, remarks = grid.find_table(cells, source, names(options.columns))
     limits.check_shape(source, *cells.shape)
     if remarks:
         notices.append(f"Passed over {count(remarks, 'line')} of totals, notes or headers.")
     return Raw(source, cells, overflow, decimal=decimal, notices=tuple(notices))
-
-
-def _from_parquet(source: str, data: bytes) -> Raw:
-    try:
-        scan = pl.scan_parquet(io.BytesIO(data))
-        rows = scan.select(pl.len()).collect().item()
-        limits.check_shape(source, rows, len(scan.collect_schema()))
-        return from_frame(source, scan.collect())
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise ComparandError(f"{source} is a damaged Parquet file ({error}).") from None
-
-
-def from_frame(source: str, frame: Any) -> Raw:
-    if not hasattr(frame, "columns"):
-        raise ComparandError(
-            f"Expected a path, a pandas or polars data frame or a list of dictionaries, not {type(frame).__name__}."
-        )
-    limits.check_shape(source, *frame.shape)
-    if isinstance(frame, pl.DataFrame):
-        columns = frame.get_columns()
-    else:
-        frame = frame.reset_index() if any(frame.index.names) else frame
-        columns = [
-            pl.Series(column if column.dtype.kind in "iufbM" else column.astype("string"))
-            for _, column in frame.items()
-        ]
-    headers = grid.distinct([str(name) for name in frame.columns])
-    cells = pl.DataFrame(dict(zip(headers, map(_text_or_numbers, columns), strict=True)))
-    return Raw(source, cells, pl.repeat(False, len(cells), eager=True))
-
-
-def _from_records(records: Records) -> Raw:
-    keys = dict.fromkeys(name for record in records for name in record)
-    limits.check_shape("homes", len(records), len(keys))
-    if len({key(str(name)) for name in keys}) < len(keys):
-        records = _in_one_spelling(records)
-        keys = dict.fromkeys(name for record in records for name in record)
-    frame = pl.DataFrame({str(k): _column([record.get(k) for record in records]) for k in keys})
-    raw, common = from_frame("homes", frame), set(keys).intersection(*records)
-    omitted = {
-        header: [name not in record for record in records]
-        for name, header in zip(keys, raw.cells.columns, strict=True)
-        if name not in common
-    }
-    return replace(raw, omitted=pl.DataFrame(omitted))
-
-
-def _in_one_spelling(records: Records) -> Records:
-    """Keys that differ only in case or punctuation become one, unless a record has both."""
-    usual: dict[str, str] = {}
-    renamed = [{usual.setdefault(key(str(k)), k): x for k, x in r.items()} for r in records]
-    return renamed if list(map(len, renamed)) == list(map(len, records)) else records
-
-
-def _column(cells: list[Any]) -> pl.Series:
-    if all(
-        cell is None or (type(cell) in (int, float) and not abs(cell) >= 2**53) for cell in cells
-    ):
-        return pl.Series(cells, dtype=pl.Float64)
-    # Anything else is read as it would be in a file.
-    return pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)
-
-
-def _text_or_numbers(column: pl.Series) -> pl.Series:
-    if column.dtype.is_integer():
-        return column
-    if column.dtype.is_numeric() or column.dtype == pl.Boolean:
-        numbers = column if column.dtype == pl.Float64 else column.cast(pl.Float64)
-        return numbers.fill_nan(None) if math.isnan(numbers.sum()) else numbers
-    if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object, pl.Duration):
-        return pl.repeat(None, len(column), dtype=pl.String, eager=True)
-    return (column.dt.date() if column.dtype == pl.Datetime else column).cast(pl.String)
 
 
 def _stack(parts: list[Raw]) -> Raw:

@@ -3,17 +3,24 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import polars as pl
-
 from comparand.errors import ComparandError
 from comparand.options import Reading
-from comparand.reading.formats.files import Raw, from_bytes, from_frame, read_raw
+from comparand.reading.formats import geojson, layers, parquet
+from comparand.reading.formats.files import Raw, from_bytes, read_raw
 from comparand.reading.formats.grid import SEARCHED_ROWS
 
 PARQUET_ROWS = 100_000
 TEXT_BYTES = 12_000_000
-_WHOLE = (b"\x1f\x8b", b"PK", b"\xd0\xcf", b"\xff\xfe", b"\xfe\xff")
-"""Gzip, workbooks and UTF-16 cannot be entered in the middle."""
+_WHOLE = (
+    b"\x1f\x8b",
+    b"PK",
+    b"\xd0\xcf",
+    b"\xff\xfe",
+    b"\xfe\xff",
+    layers.SHAPEFILE,
+    layers.GEOPACKAGE,
+)
+"""Gzip, workbooks, UTF-16 and map layers cannot be entered in the middle."""
 
 
 @dataclass(frozen=True)
@@ -31,17 +38,14 @@ class Partition:
             return read_raw(self.path, reading)
         try:
             if self.head is None:
-                rows = pl.scan_parquet(self.path, glob=False).slice(
-                    self.start, self.stop - self.start
-                )
-                raw = from_frame(self.path.name, rows.collect())
+                raw = parquet.read_rows(self.path, self.start, self.stop)
             else:
                 with self.path.open("rb") as file:
                     file.seek(self.start)
                     raw = from_bytes(
                         self.path.name, self.head + file.read(self.stop - self.start), reading
                     )
-        except (OSError, pl.exceptions.PolarsError) as error:
+        except OSError as error:
             raise ComparandError(f"{self.path.name} cannot be read: {error}.") from None
         return replace(raw, paths=(self.path,)) if len(raw.cells) else None
 
@@ -50,16 +54,18 @@ def partition(path: Path, reading: Reading) -> list[Partition]:
     try:
         with path.open("rb") as file:
             opening = file.read(1 << 20)
-        if opening.startswith(b"PAR1"):
-            rows = pl.scan_parquet(path, glob=False).select(pl.len()).collect().item()
+        if opening.startswith(parquet.SIGNATURE):
+            if (rows := parquet.divisible_rows(path)) is None:
+                return [Partition(path)]
             return [
                 Partition(path, start, start + PARQUET_ROWS)
                 for start in range(0, rows, PARQUET_ROWS)
             ]
-        if opening.startswith(_WHOLE) or b"\n" not in opening or path.stat().st_size <= TEXT_BYTES:
+        is_whole = opening.startswith(_WHOLE) or geojson.OPENING.match(opening)
+        if is_whole or b"\n" not in opening or path.stat().st_size <= TEXT_BYTES:
             return [Partition(path)]
         return _text_partitions(path, _head(path.name, opening, reading))
-    except (OSError, pl.exceptions.PolarsError) as error:
+    except OSError as error:
         raise ComparandError(f"{path.name} cannot be read: {error}.") from None
 
 

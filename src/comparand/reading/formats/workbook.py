@@ -1,54 +1,79 @@
 """One sheet of a workbook to a grid of cells."""
 
-import io
-import re
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
+from xml.etree import ElementTree
 
 import polars as pl
 
 from comparand.errors import ComparandError
-from comparand.reading.formats import limits
+from comparand.messages import Message, option
+from comparand.reading.formats import foreign, limits, merged, sheet_xml
 from comparand.reading.headers import lookup
 
+if TYPE_CHECKING:
+    import fastexcel
 
-def read_grid(data: bytes, source: str, sheet: str | None) -> tuple[pl.DataFrame, list[str]]:
+OLD_SIGNATURE = b"\xd0\xcf\x11\xe0"
+
+
+def read_grid(
+    data: bytes, source: str, sheet: str | None, archive: zipfile.ZipFile | None = None
+) -> tuple[pl.DataFrame, list[str]]:
     """The cells as text, since a typed read would lose a late '$1,200', and any notice."""
     import fastexcel
 
     try:
-        if data.startswith(b"PK"):
-            _check_size(data, source)
-        book = fastexcel.read_excel(data)
-        names = book.sheet_names
-        if sheet is not None:
-            if (name := lookup(sheet, names)) is None:
-                raise ComparandError(f"{source} has no sheet {sheet!r}. It has {names}.")
-            names = [name]
-        sheets = (book.load_sheet(name, header_row=None, dtypes="string") for name in names)
-        chosen = max(sheets, key=lambda sheet: sheet.width * sheet.height)
-        limits.check_shape(source, chosen.height, chosen.width)
-        grid = chosen.to_polars()
-    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+        return _read(fastexcel.read_excel(data), source, sheet, archive)
+    except (fastexcel.FastExcelError, ElementTree.ParseError, KeyError) as error:
+        if "WordDocument".encode("utf-16-le") in data:
+            raise foreign.word_document(source) from None
         raise ComparandError(
             f"{source} cannot be opened as a workbook ({str(error).splitlines()[0]}). "
-            "If it is an archive, unpack it; if it has a password, save it without one."
+            "Save it as xlsx or CSV, without a password."
         ) from None
-    notice = f"Read the largest sheet, {chosen.name!r}. Choose another with --sheet."
-    return grid, [notice] if len(names) > 1 else []
 
 
-def _check_size(data: bytes, source: str) -> None:
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        unpacked = sum(member.file_size for member in archive.infolist())
-        limits.check(source, unpacked, limits.MOST_UNPACKED_BYTES, "bytes when unpacked")
-        for name in archive.namelist():
-            if not name.startswith("xl/worksheets/"):
-                continue
-            # A sheet is held as a full rectangle, so one stray far cell can cost gigabytes.
-            with archive.open(name) as part:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
-            if corner:
-                width = sum((code - 64) * 26**i for i, code in enumerate(reversed(corner[1])))
-                limits.check(source, width, limits.MOST_COLUMNS, "columns")
-                cells = width * int(corner[2])
-                limits.check(source, cells, limits.MOST_SHEET_CELLS, "cells on one sheet")
+def _read(
+    book: "fastexcel.ExcelReader", source: str, sheet: str | None, archive: zipfile.ZipFile | None
+) -> tuple[pl.DataFrame, list[str]]:
+    parts = sheet_xml.parts(archive) if archive and sheet_xml.BOOK in archive.namelist() else {}
+    if sheet is None:
+        names = [name for name in book.sheet_names if name not in parts or parts[name].is_visible]
+    elif name := lookup(sheet, book.sheet_names):
+        names = [name]
+    else:
+        raise ComparandError(f"{source} has no sheet {sheet!r}. It has {book.sheet_names}.")
+    # Merges are listed after all the cells, so they are sought while the cells are read.
+    with ThreadPoolExecutor(1) as pool:
+        merges, chosen, seen = {}, None, 0
+        for name in names:
+            if archive and name in parts:
+                sheet_xml.check_size(archive, parts[name], f"The sheet {name!r} of {source}")
+                merges[name] = pool.submit(sheet_xml.merges, archive, parts[name])
+            # skip_rows=0 keeps the blank rows at the top, so that rows have their own numbers.
+            loaded = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+            if sheet is not None or loaded.visible == "visible":
+                seen += 1
+                chosen = max(chosen or loaded, loaded, key=lambda s: s.width * s.height)
+        if chosen is None or (sheet is None and not chosen.width and seen < len(book.sheet_names)):
+            raise ComparandError(
+                f"{source} has nothing on its visible sheets. Name one of {book.sheet_names} "
+                f"with {option('sheet')}."
+            )
+        limits.check_shape(source, chosen.height, chosen.width)
+        grid = chosen.to_polars()
+    if chosen.name in merges and grid.width:
+        left = chosen.selected_columns[0].absolute_index
+        found = merges[chosen.name].result()
+        grid = merged.unmerged(
+            grid, [m._replace(left=m.left - left, right=m.right - left) for m in found]
+        )
+    notice = f"Read the largest sheet, {chosen.name!r}. Choose another with {option('sheet')}."
+    return _from_first_value(grid), [Message(notice)] if seen > 1 else []
+
+
+def _from_first_value(grid: pl.DataFrame) -> pl.DataFrame:
+    starts = (column.is_not_null().arg_max() or 0 for column in grid if column.count())
+    return grid[min(starts, default=0) :]
