@@ -16,6 +16,7 @@ from comparand.evidence.ratio_study import RatioStudy, study
 from comparand.hedonics.result import Hedonic
 from comparand.hedonics.study import hedonic
 from comparand.market.segments import Segments, segment
+from comparand.messages import Message, marked, option
 from comparand.options import FILE_OPTIONS, Effort, RatioRules, Reading, Terms, split
 from comparand.reading import Source, read_homes, read_sales
 from comparand.reporting import Report, Section
@@ -60,8 +61,9 @@ class Appraisal(Result):
         ratios = self.studies.get("ratios")
         is_unfair = isinstance(ratios, RatioStudy) and ratios.verdicts["prb"] == "fail"
         if is_unfair and self.model.fitted.equity.stretch:
-            found["ratios"] += (
-                " --equity is fairer to cheap homes, at a cost that the backtest shows."
+            found["ratios"] = Message(
+                f"{marked(found['ratios'])} Values are fairer to cheap homes with "
+                f"{option('equity')}, at a cost that the backtest shows."
             )
         return [self.values.sentences()[0], *tested, *found.values()]
 
@@ -207,13 +209,14 @@ def _studies(
         "hedonic": (0.92, lambda: hedonic(sales)),
         "segments": (0.95, lambda: segment(sales, seed=seed)),
     }
-    studies, lacking, start = {}, {}, 0.3
+    lacking: dict[str, str] = {}
+    studies, start = {}, 0.3
     for name, (end, job) in jobs.items():
         with progress.part(start, end, _KINDS[name].title):
             progress.report("", 0)
             try:
                 studies[name] = job()
             except ComparandError as error:
-                lacking[name] = str(error)
+                lacking[name] = error.message
         start = end
     return studies, lacking

@@ -1,7 +1,9 @@
 """Sentences that name options. Each door words an option as its own flag, keyword or field."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, Self
 
 Wording = Callable[[str, str | None], str]
@@ -29,7 +31,9 @@ def as_flag(name: str, value: str | None) -> str:
 
 
 def as_field(name: str, value: str | None) -> str:
-    return f'"{name}"' if value is None else f'"{name}" set to {value.replace(_SWITCH, "true")}'
+    return (
+        f'"{name}"' if value is None else f'"{name}" set to {"true" if value == _SWITCH else value}'
+    )
 
 
 class Message(str):
@@ -55,8 +59,26 @@ def marked(text: str) -> str:
     return text.marked if isinstance(text, Message) else text
 
 
-def worded(text: str, wording: Wording) -> str:
-    return _fill(text.marked, wording) if isinstance(text, Message) else text
+def worded(data: Any, wording: Wording) -> Any:
+    """A message as one door says it, or the same for each message in lists and dictionaries."""
+    if isinstance(data, dict):
+        return {worded(key, wording): worded(item, wording) for key, item in data.items()}
+    if isinstance(data, list | tuple):
+        return [worded(item, wording) for item in data]
+    return _fill(data.marked, wording) if isinstance(data, Message) else data
+
+
+page_wording: ContextVar[Wording] = ContextVar("page_wording", default=as_keyword)
+"""For the pages that a job writes itself, whose text never passes through the door."""
+
+
+@contextmanager
+def pages_worded(wording: Wording) -> Iterator[None]:
+    token = page_wording.set(wording)
+    try:
+        yield
+    finally:
+        page_wording.reset(token)
 
 
 def _fill(text: str, wording: Wording) -> str:

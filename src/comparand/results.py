@@ -103,6 +103,10 @@ def renderable(blocks: list[Block]) -> rich.console.Group:
     return rich.console.Group(*(Text(printable(b)) if isinstance(b, str) else b for b in blocks))
 
 
+def as_html(blocks: list[Block]) -> str:
+    return "".join(f"<p>{html.escape(b)}</p>" if isinstance(b, str) else b.html() for b in blocks)
+
+
 class Result(ABC):
     title: ClassVar[str]
     """The heading of its section in a report."""
@@ -136,7 +140,4 @@ class Result(ABC):
         return "\n".join(line.rstrip() for line in page.getvalue().splitlines()).rstrip()
 
     def _repr_html_(self) -> str:
-        return "".join(
-            f"<p>{html.escape(block)}</p>" if isinstance(block, str) else block.html()
-            for block in self.summary()
-        )
+        return as_html(self.summary())

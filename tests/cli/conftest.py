@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 from types import SimpleNamespace
 
@@ -19,6 +20,7 @@ def comparand(tmp_path, monkeypatch, capsys, market, homes, model):
     def call(line):
         status = run(shlex.split(line))
         out, err = capsys.readouterr()
+        assert not re.search(r"[\ue000-\ue002]|\\ue00[0-2]", out + err), "an option was not worded"
         data = json.loads(out) if "--json" in line and not status else None
         return SimpleNamespace(status=status, out=out, err=err, data=data)
 

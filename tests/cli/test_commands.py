@@ -125,3 +125,13 @@ def test_the_run_that_compiles_gives_the_same_values_as_later_ones(comparand, tm
     for name in ("first.csv", "second.csv"):
         subprocess.run([*command, name], env=cold, check=True, capture_output=True)
     assert Path("first.csv").read_text() == Path("second.csv").read_text()
+
+
+def test_errors_notices_json_and_pages_name_flags(comparand):
+    line = "explain model.comparand homes.csv --as-of"
+    assert "--as-of 'soon' is not" in comparand(f"{line} soon").err
+    assert "fit with --until." in comparand(f"{line} 2021-06-30 --report page.html").out
+    assert "fit with --until." in Path("page.html").read_text("utf-8")
+    assert "fit with --until." in comparand(f"{line} 2021-06-30 --json").data["notices"][-1]
+    comparand("appraise sales.csv --quick --as-of 2021-06-30 --out result")
+    assert "fit with --until." in Path("result/report.html").read_text("utf-8")

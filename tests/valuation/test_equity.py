@@ -69,4 +69,6 @@ def test_the_backtest_tells_real_bias_from_noise():
 def test_the_trade_says_when_equity_cannot_remove_the_bias():
     homes = hiding(2000, 0, 1000)
     squeezed = homes.select("price", accurate=pl.col("price").pow(0.7) * 40, shift=0.0)
-    assert "even --equity 1 does not remove it all" in EquityTrade.of(squeezed, 0.05).summary()[-1]
+    assert (
+        "even an equity of 1 does not remove it all" in EquityTrade.of(squeezed, 0.05).summary()[-1]
+    )

@@ -85,7 +85,7 @@ def test_a_past_date_is_called_retrospective_once_and_not_on_every_row(model, ho
     values = model.value(unsold(homes), as_of="2021-06-30")
     assert values["note"].equals(model.value(unsold(homes))["note"])
     assert str(values).count("retrospective") == 1
-    assert "--until" in str(values)
+    assert "until=" in str(values)
 
 
 def test_until_uses_nothing_later(market, homes):

@@ -17,6 +17,7 @@ from comparand import progress
 from comparand.batching.cluster import connect
 from comparand.errors import ComparandError
 from comparand.layout import Layout
+from comparand.messages import marked, option
 from comparand.options import FILE_OPTIONS, Effort, Reading, Terms, split
 from comparand.reading import read_sales
 from comparand.reading.formats.files import Paths, expand
@@ -70,7 +71,9 @@ def batch(
     from comparand.batching import tasks
 
     if (workers is not None and scheduler is not None) or (workers is not None and workers < 1):
-        raise ComparandError("Give --workers, from 1 up, or --scheduler, but not both.")
+        raise ComparandError(
+            f"Give {option('workers')}, from 1 up, or {option('scheduler')}, but not both."
+        )
     terms, options = split(Terms, options)
     reading = Reading(
         **{name: value for name, value in options.items() if by is None or name in FILE_OPTIONS}
@@ -82,7 +85,8 @@ def batch(
     check_target(folder / "part", ())
     if any(PART.fullmatch(path.name) and path.resolve().parent == folder for path in paths):
         raise ComparandError(
-            f"An input is a part in {folder}, which would be overwritten. Choose another --out."
+            f"An input is a part in {folder}, which would be overwritten. "
+            f"Choose another folder with {option('out')}."
         )
     failures: dict[Any, str] = {}
     # Opened here, so that a model from an earlier release is fitted again once, not on each worker.
@@ -117,7 +121,7 @@ def batch(
                     for k, piece in pieces
                 }
             except ComparandError as error:
-                failures[name] = str(error)
+                failures[name] = error.message
         notices += _clear_stale(folder, plan, set(map(_digest, names)))
         missing = {target: piece for target, piece in plan.items() if not target.exists()}
 
@@ -142,7 +146,7 @@ def batch(
             client.unregister_worker_plugin(job.name)
     if failures:
         lines = dict.fromkeys(
-            f"{names[plan[key].path] if key in plan else key}: {why}"
+            f"{names[plan[key].path] if key in plan else key}: {marked(why)}"
             for key, why in failures.items()
         )
         done = sum(target.exists() for target in plan)
@@ -183,7 +187,7 @@ def _gather(
             yield keys[future], future.result()
         else:
             failures[keys[future]] = (
-                str(error) if isinstance(error, ComparandError) else repr(error)
+                error.message if isinstance(error, ComparandError) else repr(error)
             )
 
 
@@ -237,7 +241,9 @@ def _fit_markets(
         with whole_file(files[name]) as scratch:
             scratch.write_bytes(data)
     if broken := [
-        f"{name}: {why}" for name, why in failures.items() if not why.startswith("Too few sales")
+        f"{name}: {marked(why)}"
+        for name, why in failures.items()
+        if not why.startswith("Too few sales")
     ]:
         raise ComparandError(f"A market could not be fitted. {broken[0]}")
     notices = [

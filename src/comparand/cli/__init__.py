@@ -10,7 +10,7 @@ from cyclopts import CycloptsError
 from comparand.cli import evidence, services, studies, valuing  # noqa: F401  (they register their commands)
 from comparand.cli.shell import app
 from comparand.errors import ComparandError
-from comparand.messages import as_flag, worded
+from comparand.messages import as_flag, pages_worded, worded
 from comparand.text import printable
 
 BAD_INPUT, INTERRUPTED = 2, 130
@@ -18,7 +18,8 @@ BAD_INPUT, INTERRUPTED = 2, 130
 
 def run(arguments: Sequence[str]) -> int:
     try:
-        app(arguments, exit_on_error=False, print_error=False)
+        with pages_worded(as_flag):
+            app(arguments, exit_on_error=False, print_error=False)
     except (ComparandError, CycloptsError) as error:
         text = worded(error.message, as_flag) if isinstance(error, ComparandError) else str(error)
         print(f"comparand: {printable(text)}", file=sys.stderr)

@@ -11,6 +11,7 @@ from cyclopts import App, Group, Parameter
 
 import comparand as cp
 from comparand.errors import ComparandError
+from comparand.messages import as_flag, worded
 from comparand.options import Reading, Terms
 from comparand.text import printable
 
@@ -63,7 +64,7 @@ def read(files: Sequence[str], reading: Reading) -> "cp.Sales":
 
 def tell(*lines: str) -> None:
     for line in lines:
-        print(printable(line), file=sys.stderr)
+        print(printable(worded(line, as_flag)), file=sys.stderr)
 
 
 def present(result: "Result", output: Output, report: Path | None, inputs: Sequence[Path]) -> None:
@@ -84,12 +85,12 @@ def show(
 ) -> None:
     """Print the result, or else the given `data` or `blocks` in its place."""
     if output.json:
-        print(json.dumps(data or result.to_dict(), allow_nan=False))
+        print(json.dumps(worded(data or result.to_dict(), as_flag), allow_nan=False))
         return
     from rich.console import Console
 
     console = Console(width=None if sys.stdout.isatty() else 130)
-    for block in blocks or result.summary():
+    for block in worded(blocks or result.summary(), as_flag):
         if isinstance(block, str):
             print(printable(block))
         else:

@@ -13,6 +13,7 @@ from comparand import progress
 from comparand.errors import ComparandError
 from comparand.evidence import splits
 from comparand.evidence.estimators import PriceModel, standard_models
+from comparand.messages import Message, marked, option
 from comparand.options import names
 from comparand.reading import Source, read_sales
 from comparand.reading.headers import require
@@ -95,7 +96,9 @@ def compare(
 ) -> Comparison:
     """Repeated cross-validation on the price scale. `models` names some, or gives your own."""
     if not 2 <= folds <= 20 or not 1 <= repeats <= 100:
-        raise ComparandError("--folds must be from 2 to 20, and --repeats from 1 to 100.")
+        raise ComparandError(
+            f"{option('folds')} must be from 2 to 20, and {option('repeats')} from 1 to 100."
+        )
     sales = read_sales(sales, **options)
     splits.require_enough(sales, "A comparison")
     chosen = dict(models) if isinstance(models, Mapping) else standard_models(seed)
@@ -126,13 +129,15 @@ def compare(
                         guess = np.median(known.numbers("price"))
                         values[name][split.test] = np.where(np.isnan(found), guess, found)
                     except ComparandError as error:
-                        failures[name] = str(error)
+                        failures[name] = error.message
         chosen = {name: model for name, model in chosen.items() if name not in failures}
         rows += [
             {"name": name, "repeat": repeat + 1, **errors_of(values[name], sales.numbers("price"))}
             for name in chosen
         ]
-    notices += [f"{name} could not be fitted: {why}" for name, why in failures.items()]
+    notices += [
+        Message(f"{name} could not be fitted: {marked(why)}") for name, why in failures.items()
+    ]
     if not chosen:
         raise ComparandError(notices[-1])
     method = f"{count(len(sales), 'sale')}, in {folds} folds, {count(repeats, 'time')}. Each fold tunes its own models."

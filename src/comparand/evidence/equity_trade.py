@@ -82,9 +82,9 @@ class EquityTrade:
         if not self.real_share:
             verdict = "These values lean no more than that."
         elif self.table["prb"][-1] >= self.baseline:
-            verdict = f"The rest is real; --equity {self.real_share:g} removes it."
+            verdict = f"The rest is real; an equity of {self.real_share:g} removes it."
         else:
-            verdict = "The rest is real, and even --equity 1 does not remove it all."
+            verdict = "The rest is real, and even an equity of 1 does not remove it all."
         return [
             Table(
                 "Fairness to cheap homes (outliers trimmed), and its cost",

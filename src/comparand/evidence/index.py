@@ -10,6 +10,7 @@ import polars as pl
 
 from comparand.errors import ComparandError
 from comparand.evidence.levels import FEWEST_PAIRS, repeat_sales_level, resales
+from comparand.messages import option
 from comparand.options import Date, choose
 from comparand.reading import Source, read_sales
 from comparand.reading.headers import require
@@ -129,10 +130,10 @@ def price_index(
     )
     base = 0
     if anchor is not None:
-        named = pl.Series([dates.stated(anchor, "--anchor")]).dt.strftime(pattern)[0]
+        named = pl.Series([dates.stated(anchor, option("anchor"))]).dt.strftime(pattern)[0]
         if (found := calendar["period"].index_of(named)) is None:
             raise ComparandError(
-                f"--anchor must be from {calendar['period'][0]} to {calendar['period'][-1]}."
+                f"{option('anchor')} must be from {calendar['period'][0]} to {calendar['period'][-1]}."
             )
         base = found
 
@@ -184,6 +185,6 @@ def _level(sales: Sales, method: Method) -> tuple[Level, int]:
     if len(pairs) < FEWEST_PAIRS:
         raise ComparandError(
             f"{sales.source} has {count(len(pairs), 'resale')}, and a repeat-sales index needs {FEWEST_PAIRS}. "
-            "Name the parcel column with --id, or use --method hedonic."
+            f"Name the parcel column with {option('id')}, or use {option('method', 'hedonic')}."
         )
     return repeat_sales_level(pairs)[0], len(pairs)

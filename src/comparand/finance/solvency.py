@@ -14,6 +14,7 @@ from comparand.finance import fuzzy, ratios
 from comparand.finance.fuzzy import GRADES
 from comparand.finance.statements import read_statements
 from comparand.finance.weighting import Anchors, anchors_of, weights_for
+from comparand.messages import option
 from comparand.options import Reading
 from comparand.reading import Source
 from comparand.reading.tables import Sheet
@@ -155,7 +156,8 @@ def solvency(
     """From statements or ready-made ratios. `weights` is 'entropy', 'equal' or a weight per ratio."""
     if not (0 <= price_fall < 1 and 0 <= rent_yield < 1 and 1 <= groups <= 20):
         raise ComparandError(
-            "--price-fall and --rent-yield are shares, such as 0.2, and --groups is from 1 to 20."
+            f"{option('price_fall')} and {option('rent_yield')} are shares, such as 0.2, "
+            f"and {option('groups')} is from 1 to 20."
         )
     sheet, anchors = Sheet.open(source, Reading(**options)), anchors_of(anchor)
     statements, notices = read_statements(sheet)

@@ -9,6 +9,7 @@ from comparand.arrays import Floats
 from comparand.errors import ComparandError
 from comparand.finance import fuzzy
 from comparand.finance.fuzzy import ANCHORS
+from comparand.messages import option
 from comparand.options import Reading, weights_of
 from comparand.reading import Source
 from comparand.reading.headers import require
@@ -40,7 +41,8 @@ def anchors_of(given: Anchors) -> dict[str, tuple[float, ...]]:
         ):
             usual = ",".join(f"{value:g}" for value in ANCHORS[ratio])
             raise ComparandError(
-                f"--anchor {ratio} needs five numbers from the worst to the best, as in {ratio}={usual}."
+                f"{option('anchor', ratio)} needs five numbers from the worst to the best, "
+                f"as in {ratio}={usual}."
             )
         anchors[ratio] = tuple(values.tolist())
     return anchors
@@ -53,7 +55,7 @@ def weights_for(
     equal = np.full(len(ANCHORS), 1 / len(ANCHORS))
     if ahp is not None:
         if given is not None:
-            raise ComparandError("Give --weights or --ahp, not both.")
+            raise ComparandError(f"Give {option('weights')} or {option('ahp')}, not both.")
         names, matrix = _pairwise(Sheet.open(ahp, Reading()))
         found, ratio = fuzzy.ahp_weights(matrix, names)
         return _in_order(
@@ -70,7 +72,8 @@ def weights_for(
         )
     if given == "entropy":
         raise ComparandError(
-            "Entropy weights need several companies that differ. Use --weights equal, or give your own."
+            "Entropy weights need several companies that differ. "
+            f"Use {option('weights', 'equal')}, or give your own."
         )
     return equal, "The weights are equal, since entropy weights need several companies that differ."
 

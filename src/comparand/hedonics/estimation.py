@@ -13,6 +13,7 @@ from comparand.hedonics.blanks import Exemption, exemptions
 from comparand.hedonics.formula import Factor, Formula
 from comparand.hedonics.terms import MOST_DUMMIES, Encoding, Encodings, Levels, Values, encode
 from comparand.hedonics.variables import Variables
+from comparand.messages import option
 from comparand.options import Regression
 from comparand.stats.design import Design
 from comparand.stats.estimates import Estimates
@@ -183,10 +184,10 @@ def _usable_rows(
         if why and (settings.missing == "em" or dropped.mean() > FEW_GAPS):
             raise ComparandError(
                 f"{count(int(dropped.sum()), 'row')} lack {listing([f.label for f in holes], 4)}, and EM "
-                f"cannot be used with {why}. Change the formula, or use --missing drop."
+                f"cannot be used with {why}. Change the formula, or use {option('missing', 'drop')}."
             )
     if dropped.all():
-        raise ComparandError("No row is complete, so --missing drop leaves nothing.")
+        raise ComparandError(f"No row is complete, so {option('missing', 'drop')} leaves nothing.")
     if not dropped.any():
         return variables, []
     note = f"Dropped {count(int(dropped.sum()), 'incomplete row')}"
@@ -233,7 +234,7 @@ def _weights(variables: Variables, name: str) -> Floats:
     if len(bad := np.flatnonzero(~(weights > 0))):
         row = variables.homes.facts["row"][int(bad[0])]
         raise ComparandError(
-            f"--weights {name!r} must be positive, but is {weights[bad[0]]} in row {row}."
+            f"{option('weights', name)} must be positive, but is {weights[bad[0]]} in row {row}."
         )
     return weights
 
@@ -244,5 +245,5 @@ def _clusters(variables: Variables, name: str | None) -> Ints:
     labels = variables.labels(factor)
     levels = Levels.fit(factor, labels, blank_is_level=True)
     if len(levels.names) < 2:
-        raise ComparandError(f"--cluster {name!r} needs at least two groups.")
+        raise ComparandError(f"{option('cluster', name)} needs at least two groups.")
     return levels.codes(labels)

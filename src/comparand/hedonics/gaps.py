@@ -8,6 +8,7 @@ import polars as pl
 from comparand.arrays import Flags, Floats, Ints
 from comparand.errors import LimitError
 from comparand.hedonics.terms import UNKNOWN, Encodings, Values
+from comparand.messages import option
 from comparand.stats import em
 from comparand.stats.design import Design
 from comparand.stats.em_errors import Information, slopes_over_correlations
@@ -51,7 +52,8 @@ class Frame:
         ):
             raise LimitError(
                 f"A row's unknown categories have {combinations.max():,.0f} combinations, and the "
-                f"limit is {MOST_COMBINATIONS}. Use --missing auto, which makes a blank a level."
+                f"limit is {MOST_COMBINATIONS}. Use {option('missing', 'auto')}, "
+                "which makes a blank a level."
             )
         return em.Incomplete.of(rows, self.numbers, self.categories)
 
@@ -138,7 +140,7 @@ def fit_em(
     unknowns = frame.numbers + sum(span.stop - span.start for span in frame.categories)
     if unknowns * design.width > MOST_PARAMETERS:
         raise GapsError(
-            "Too many columns have gaps for EM. Use a shorter formula, or --missing drop."
+            f"Too many columns have gaps for EM. Use a shorter formula, or {option('missing', 'drop')}."
         )
     data = frame.data(frame.rows(design, holes))
     ordered = [names[column] for column in frame.order[:-1]]
@@ -148,7 +150,8 @@ def fit_em(
     except (em.NotConvergedError, np.linalg.LinAlgError) as error:
         gappy = listing(ordered[min([data.first_number, *(s.start for s in frame.categories)]) :])
         raise GapsError(
-            f"EM did not converge: {error}. Leave out the emptiest of {gappy}, or use --missing drop."
+            f"EM did not converge: {error}. Leave out the emptiest of {gappy}, "
+            f"or use {option('missing', 'drop')}."
         ) from None
     covariance, lost = np.full((design.width,) * 2, np.nan), np.full(design.width, np.nan)
     if information:

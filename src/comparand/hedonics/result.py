@@ -12,6 +12,7 @@ from comparand.errors import ComparandError, suggestion
 from comparand.hedonics import prediction, tables
 from comparand.hedonics.collinearity import without_repeats
 from comparand.hedonics.estimation import Fit, estimate, pose
+from comparand.messages import option
 from comparand.options import Reading, Regression, Terms, names
 from comparand.reading import Source, as_homes
 from comparand.reading.headers import lookup
@@ -132,7 +133,7 @@ class Hedonic(Result):
             group, _, members = entry.partition("=")
             found = {member: lookup(member, shares) for member in names(members)}
             if unknown := [member for member, name in found.items() if name is None]:
-                raise ComparandError(f"--group {entry!r}: {suggestion(unknown[0], shares)}")
+                raise ComparandError(f"{option('group', entry)}: {suggestion(unknown[0], shares)}")
             totals[group.strip()] = sum(shares[name] for name in found.values())
         return totals
 
@@ -303,7 +304,7 @@ class Hedonic(Result):
             remedy = (
                 "raise the surface's k"
                 if has_surface
-                else "try s(longitude, latitude) or --se cluster"
+                else "try s(longitude, latitude) or clustered standard errors"
             )
             advice = f" Neighbours err alike: {remedy}." * (moran > 0.1)
             lines.append(f"Moran's I of the residuals is {moran:.2f}.{advice}")

@@ -16,6 +16,7 @@ from comparand.hedonics.formula import Formula, parse
 from comparand.hedonics.gaps import GapsError
 from comparand.hedonics.result import Hedonic
 from comparand.hedonics.variables import Variables
+from comparand.messages import option
 from comparand.options import Regression, split
 from comparand.reading import Source, read_sales
 from comparand.reading.inference.features import FROM_PRICE
@@ -114,7 +115,9 @@ def _study(
 def _finest_category(sales: Sales) -> str:
     levels = {c.name: c.n_unique() for c in sales.attributes if c.dtype == pl.String}
     if max(levels.values(), default=0) < 10:
-        raise ComparandError("--se cluster needs groups. Name their column with --cluster.")
+        raise ComparandError(
+            f"{option('se', 'cluster')} needs groups. Name their column with {option('cluster')}."
+        )
     return max(levels, key=levels.__getitem__)
 
 
@@ -129,7 +132,8 @@ def _price_aic(fit: Fit) -> float:
 def _select(problem: Problem, settings: Regression) -> tuple[Formula, pl.DataFrame]:
     if problem.is_additive:
         raise ComparandError(
-            "--select does not apply to smooth terms, whose penalties already shrink what is not needed."
+            f"{option('select', settings.select)} does not apply to smooth terms, "
+            "whose penalties already shrink what is not needed."
         )
     assert settings.select
     design, terms = problem.design, problem.encodings.terms

@@ -15,6 +15,7 @@ from comparand.market import two_layers
 from comparand.market.ranking import CRITERIA, rank_places
 from comparand.market.stock import PLACE, Stock
 from comparand.market.wishes import BUDGET, Wish, amount, parse_wish, relaxations
+from comparand.messages import option
 from comparand.options import Reading, choose, names, weights_of
 from comparand.reading import Source, read_homes, read_sales
 from comparand.reading.tables import Sheet
@@ -148,9 +149,13 @@ def locate(
     """The budget and the wishes are hard limits. Pass a result's `stock` as `sales` to search again at once."""
     choose("method", method, Method)
     weights = weights_of(weight, CRITERIA) or {"supply": 1.0}
-    limit = None if budget is None else amount(budget, "--budget")
-    if top < 1 or (limit is not None and limit <= 0) or not 0 <= resamples <= 100:
-        raise ComparandError("--top and --budget must be positive, and --resamples from 0 to 100.")
+    limit = None if budget is None else amount(budget, option("budget"))
+    if limit is not None and limit <= 0:
+        raise ComparandError(f"{option('budget')} must be positive.")
+    if top < 1 or not 0 <= resamples <= 100:
+        raise ComparandError(
+            f"{option('top')} must be positive, and {option('resamples')} from 0 to 100."
+        )
     if not isinstance(sales, Stock):
         sales = read_sales(sales, **options)
         progress.report("Moving prices to today", 0.1)

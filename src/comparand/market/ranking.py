@@ -8,6 +8,7 @@ import polars as pl
 from comparand.arrays import Flags
 from comparand.errors import ComparandError
 from comparand.market.stock import PLACE, Stock
+from comparand.messages import option
 
 MEMORY_YEARS = 1.0
 PRICE_SLACK = 0.03
@@ -48,7 +49,7 @@ def rank_places(
     for name, weight in weights.items():
         if weight and len(places) and not places.select(CRITERIA[name].count()).item():
             raise ComparandError(
-                f"--weight {name} needs {'a rent column' if name == 'yield' else 'dates'}."
+                f"{option('weight', name)} needs {'a rent column' if name == 'yield' else 'dates'}."
             )
     parts = []
     for name, weight in weights.items():

@@ -13,6 +13,7 @@ from comparand.compute import in_parallel
 from comparand.errors import ComparandError
 from comparand.hedonics.formula import Factor
 from comparand.hedonics.variables import DISTANCE, Variables
+from comparand.messages import option
 from comparand.options import Reading, names
 from comparand.reading import Source, as_homes, read_sales, vocabulary
 from comparand.reading.places import centre_of
@@ -179,7 +180,7 @@ def segment(
     columns = tuple(dict.fromkeys(names(on, sales.table.columns) or usual))
     if texts := [name for name in columns if variables.is_text(Factor.of(name))]:
         raise ComparandError(
-            f"Segments need numbers, and {listing(texts)} holds text. Score it with --scores."
+            f"Segments need numbers, and {listing(texts)} holds text. Score it with {option('scores')}."
         )
     values = _values(variables, columns)
     complete = ~np.isnan(values).any(axis=1)
@@ -187,7 +188,8 @@ def segment(
     if distinct < 2 or not 1 <= (1 if k is None else k) <= min(distinct, MOST_SEGMENTS):
         raise ComparandError(
             f"{sales.source} has {count(distinct, 'distinct complete row')} on {listing(columns)}. "
-            f"Segments need at least 2, and --k must be from 1 to {min(distinct, MOST_SEGMENTS)}."
+            f"Segments need at least 2, and {option('k')} must be "
+            f"from 1 to {min(distinct, MOST_SEGMENTS)}."
         )
     scale = Scale.fit(values[complete])
     if flat := [

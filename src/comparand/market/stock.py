@@ -10,6 +10,7 @@ from comparand import geo
 from comparand.arrays import Floats
 from comparand.errors import ComparandError
 from comparand.hedonics.variables import Variables
+from comparand.messages import option
 from comparand.reading import vocabulary
 from comparand.reading.headers import require, words
 from comparand.reading.parsing.labels import as_text
@@ -87,7 +88,9 @@ def _payments(header: str) -> int:
 
 def _named(sales: Sales, levels: Sequence[str]) -> pl.DataFrame:
     if len(levels) > 2:
-        raise ComparandError("--levels takes one or two columns: the area, then the building.")
+        raise ComparandError(
+            f"{option('levels')} takes one or two columns: the area, then the building."
+        )
     columns = [
         as_text(sales.table[require(name, sales.table.columns, sales.source)]) for name in levels
     ]
@@ -100,7 +103,8 @@ def _clustered(sales: Sales, seed: int) -> pl.DataFrame:
             (c for c in sales.attributes if c.dtype == pl.String), key=lambda c: -c.n_unique()
         )
         raise ComparandError(
-            f"{sales.source} has no coordinates. Name its area and building columns with --levels. "
+            f"{sales.source} has no coordinates. Name its area and building columns "
+            f"with {option('levels')}. "
             f"Its text columns are {listing([repr(c.name) for c in labels]) or 'none'}."
         )
     latitude, longitude = sales.numbers("latitude"), sales.numbers("longitude")

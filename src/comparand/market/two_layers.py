@@ -12,6 +12,7 @@ from comparand.arrays import Flags, Floats, Ints
 from comparand.errors import ComparandError
 from comparand.market.stock import PLACE, Stock
 from comparand.market.wishes import Wish
+from comparand.messages import option
 from comparand.results import figure
 from comparand.stats import network
 from comparand.stats.kmeans import kmeans
@@ -43,7 +44,9 @@ def choose(
 ) -> Choice:
     """Given a `landmark`, the second layer runs there whatever the tree says."""
     if not stock.numbers.width:
-        raise ComparandError(f"--method {method} needs numeric attributes. Use --method rank.")
+        raise ComparandError(
+            f"{option('method', method)} needs numeric attributes. Use {option('method', 'rank')}."
+        )
     homes, numbers, matches = stock.homes.filter(used), stock.numbers.filter(used), matches[used]
     attributes = _rank_attributes(homes, numbers)
     names = attributes["attribute"].to_list()
@@ -93,7 +96,7 @@ def _rank_attributes(homes: pl.DataFrame, numbers: pl.DataFrame) -> pl.DataFrame
                 )
             )
     if not rows:
-        raise ComparandError("No numeric attribute varies. Use --method rank.")
+        raise ComparandError(f"No numeric attribute varies. Use {option('method', 'rank')}.")
     table = pl.DataFrame(rows, ["attribute", "rank", "cut"], orient="row")
     return table.sort("rank", descending=True, maintain_order=True).head(TOP_ATTRIBUTES)
 

@@ -3,10 +3,11 @@
 import base64
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from comparand.messages import page_wording, worded
 from comparand.results import Block, Result
 from comparand.writing import PathLike, whole_file
 
@@ -46,7 +47,10 @@ class Report:
         allowed = " ".join(f"'sha256-{digest}'" for digest in digests) or "'none'"
         environment = jinja2.Environment(loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True)
         template = environment.get_template("report.html")
-        return template.render(report=self, scripts=scripts, allowed_scripts=allowed)
+        wording = page_wording.get()
+        sections = [replace(part, blocks=worded(part.blocks, wording)) for part in self.sections]
+        page = replace(self, sections=sections, findings=worded(self.findings, wording))
+        return template.render(report=page, scripts=scripts, allowed_scripts=allowed)
 
     def save(self, path: PathLike) -> None:
         with whole_file(path) as scratch:

@@ -1,4 +1,4 @@
-"""How much work each `--effort` puts into a fit."""
+"""How much work each `effort` puts into a fit."""
 
 from dataclasses import dataclass
 

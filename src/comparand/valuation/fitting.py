@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from comparand.arrays import Floats
 from comparand.errors import ComparandError
+from comparand.messages import option
 from comparand.options import Date, Effort, choose
 from comparand.reading import Source, read_sales
 from comparand.reading.parsing import dates
@@ -44,13 +45,16 @@ def fit(
     """Fit the valuation model, on the sales up to `until` if that is given."""
     choose("effort", effort, Effort)
     if seed < 0:
-        raise ComparandError(f"--seed must not be negative, but is {seed}.")
+        raise ComparandError(f"{option('seed')} must not be negative, but is {seed}.")
     sales = read_sales(sales, **options)
     scope = ""
     if until is not None:
         if not sales.has("date"):
-            raise ComparandError(f"--until needs dates, and {sales.source} has none. Use --date.")
-        last = dates.stated(until, "--until")
+            raise ComparandError(
+                f"{option('until')} needs dates, and {sales.source} has none. "
+                f"Name their column with {option('date')}."
+            )
+        last = dates.stated(until, option("until"))
         known = np.flatnonzero((sales.everyone.facts["date"] <= last).fill_null(False))
         _require(len(known), "sale", f"{sales.source} up to {last}")
         sales = sales.from_rows(known)

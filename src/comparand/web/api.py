@@ -1,6 +1,5 @@
 """The HTTP API: value, explain and health."""
 
-import re
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -9,14 +8,15 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from comparand.errors import ComparandError
+from comparand.messages import as_field, worded
 from comparand.reading.formats.limits import MOST_COLUMNS
 from comparand.results import plain
 from comparand.valuation.model import Model
+from comparand.web.controls import as_elsewhere
 
 MOST_HOMES = 10_000
 MOST_CELLS = 2_000_000
 MOST_CHOICES = 60
-_FLAGS = re.compile("--(as-of-column|as-of|as-is|held-out|own-sales)")
 Text = Annotated[str, StringConstraints(max_length=1000)]
 Home = Annotated[
     dict[Text, Text | bool | int | float | None], Field(min_length=1, max_length=MOST_COLUMNS)
@@ -76,9 +76,8 @@ class ValueResponse(BaseModel):
     notices: list[str]
 
 
-def in_request_terms(message: str) -> str:
-    """With the request's own field names in place of the command line's."""
-    return _FLAGS.sub(lambda flag: flag[1].replace("-", "_"), message)
+def as_request_field(name: str, value: str | None) -> str:
+    return (as_field if name in Explaining.model_fields else as_elsewhere)(name, value)
 
 
 def fields_of(model: Model) -> list[dict[str, Any]]:
@@ -140,13 +139,13 @@ def router(
     def value(body: Valuing, request: Request) -> JSONResponse:
         """A value and a range for each home. A number may be text, which is read as in a file."""
         values = model_for(request).value(body.records(), **body.terms())
-        notices = [in_request_terms(notice) for notice in values.notices]
+        notices = worded(values.notices, as_request_field)
         return JSONResponse({"values": plain(values.table), "notices": notices})
 
     @routes.post("/explain")
     def explain(body: Explaining, request: Request) -> JSONResponse:
         """One home's comparables grid."""
         grid = model_for(request).explain(body.records(), **body.terms())
-        return JSONResponse(grid.to_dict() | {"notices": list(map(in_request_terms, grid.notices))})
+        return JSONResponse(worded(grid.to_dict(), as_request_field))
 
     return routes

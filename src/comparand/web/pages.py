@@ -14,13 +14,15 @@ from comparand import data
 from comparand.appraisal import FILES
 from comparand.errors import ComparandError
 from comparand.market.locations import locate
+from comparand.messages import Wording, pages_worded, worded
 from comparand.options import Reading
 from comparand.reading import read_sales
 from comparand.reading.tables import Sheet
 from comparand.reporting import report
-from comparand.results import Result, plain
+from comparand.results import Result, as_html, plain
 from comparand.valuation.model import Model
 from comparand.web.api import Explaining, Text, fields_of
+from comparand.web.controls import as_control, as_elsewhere
 from comparand.web.workspaces import Workspace, Workspaces
 from comparand.writing import whole_file
 
@@ -49,10 +51,16 @@ class Search(BaseModel):
     want: list[Text] = Field([], max_length=20)
 
 
-def _shown(result: Result) -> dict[str, Any]:
+def wording_of(request: Request) -> Wording:
+    """How a route of the page names options."""
+    is_of_homes = request.url.path.endswith(("/home", "/page", "/homes"))
+    return as_elsewhere if is_of_homes else as_control
+
+
+def _shown(result: Result, request: Request) -> dict[str, Any]:
     """`html` is escaped already; the figures are plotly's JSON."""
     return {
-        "html": result._repr_html_(),
+        "html": as_html(worded(result.summary(), wording_of(request))),
         "figures": [f.to_json() for f in result.figures().values()],
     }
 
@@ -72,7 +80,8 @@ def _read(workspace: Workspace) -> dict[str, Any] | None:
             ).headers
         except ComparandError:
             headers = []
-        return {"error": str(error), "headers": headers, "options": workspace.options}
+        problem = worded(error.message, as_control)
+        return {"error": problem, "headers": headers, "options": workspace.options}
     return _reading(workspace)
 
 
@@ -80,7 +89,7 @@ def _reading(workspace: Workspace) -> dict[str, Any] | None:
     if (sales := workspace.sales) is None:
         return None
     return {
-        "lines": sales.brief(),
+        "lines": worded(sales.brief(), as_control),
         "headers": list(dict.fromkeys(column.header for column in sales.all_columns)),
         "roles": vars(sales.roles),
         "columns": plain(sales.columns()),
@@ -149,13 +158,13 @@ def router(
 
     @routes.post("/home")
     def home(body: Explaining, request: Request) -> Any:
-        return _shown(model_for(request).explain(body.records(), **body.terms()))
+        return _shown(model_for(request).explain(body.records(), **body.terms()), request)
 
     @routes.post("/page")
     def page(body: Explaining, request: Request) -> HTMLResponse:
-        return HTMLResponse(
-            report(model_for(request).explain(body.records(), **body.terms())).html()
-        )
+        grid = model_for(request).explain(body.records(), **body.terms())
+        with pages_worded(wording_of(request)):
+            return HTMLResponse(report(grid).html())
 
     @routes.post("/homes")
     async def homes(request: Request, response: Response) -> Any:
@@ -165,7 +174,7 @@ def router(
         def valued() -> Any:
             values = model.value(folder / "your homes")
             values.save(folder / "homes.csv")
-            return _shown(values)
+            return _shown(values, request)
 
         return await run_in_threadpool(valued)
 
@@ -185,6 +194,6 @@ def router(
             known, levels=levels, budget=body.budget, want=body.want, resamples=0, top=12
         )
         workspace.stocks = {levels: found.stock}
-        return _shown(found)
+        return _shown(found, request)
 
     return routes

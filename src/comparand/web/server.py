@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from comparand.errors import ComparandError
+from comparand.messages import option, worded
 
 try:
     import uvicorn
@@ -49,7 +50,7 @@ def create_app(model: Model | None = None, token: str | None = None) -> FastAPI:
     def model_for(request: Request) -> Model:
         if (found := find_model(request)) is None:
             raise HTTPException(
-                409, "There is no model. Fit one, or start the server with --model."
+                409, "There is no model. Fit one, or start the server with a saved one."
             )
         return found
 
@@ -63,8 +64,10 @@ def create_app(model: Model | None = None, token: str | None = None) -> FastAPI:
     app.add_middleware(Guard, token=token)
 
     @app.exception_handler(ComparandError)
-    def refused(_: Request, error: ComparandError) -> Response:
-        return JSONResponse({"detail": api.in_request_terms(str(error))}, 400)
+    def refused(request: Request, error: ComparandError) -> Response:
+        is_api = request.url.path.startswith("/api/")
+        wording = api.as_request_field if is_api else pages.wording_of(request)
+        return JSONResponse({"detail": worded(error.message, wording)}, 400)
 
     @app.exception_handler(RequestValidationError)
     def malformed(_: Request, error: RequestValidationError) -> Response:
@@ -115,7 +118,8 @@ def serve(
     """Run until interrupted. `ready` is called with the address once the port is open."""
     if token is None and host not in LOOPBACK:
         raise ComparandError(
-            f"Listening on {host} needs a token. Set COMPARAND_TOKEN, or give --token."
+            f"Listening on {host} needs a token. "
+            f"Give one with {option('token')}, or set COMPARAND_TOKEN for 'comparand serve'."
         )
     if token is not None and (len(token) < SHORTEST_TOKEN or not token.isascii() or " " in token):
         raise ComparandError(
@@ -128,7 +132,7 @@ def serve(
         )
     except (OSError, OverflowError) as error:
         raise ComparandError(
-            f"Cannot listen on {host}, port {port}: {error}. Choose another with --port."
+            f"Cannot listen on {host}, port {port}: {error}. Choose another with {option('port')}."
         ) from None
     # Otherwise a small response waits 40 ms for the client's delayed acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -11,6 +11,7 @@ import polars as pl
 
 from comparand.arrays import Floats, Ints
 from comparand.errors import ComparandError
+from comparand.messages import option
 from comparand.reading import vocabulary
 from comparand.reading.screening.assembly import UNREADABLE
 from comparand.results import figure
@@ -68,7 +69,8 @@ def check_columns(
     if faults:
         raise ComparandError(
             f"In {homes.source}, {'; '.join(faults)}. That cannot be the same measure. Convert or "
-            "recode it, name its unit in its header, or leave it out. If it is right, give --as-is."
+            "recode it, name its unit in its header, or leave it out. "
+            f"If it is right, use {option('as_is', True)}."
         )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from comparand.layout import Layout
+from comparand.messages import Message, option
 from comparand.options import Reading, Terms, split
 from comparand.reading import Source, as_homes
 from comparand.reading.homes_file import AS_OF
@@ -30,9 +31,9 @@ class Request:
         """So many homes were `matched` to a sale, and so many values have `seen` their own price."""
         homes, terms = self.homes, self.terms
         if 2 * seen > len(homes):
-            yield (
+            yield Message(
                 f"The model has seen the price of {count(seen, 'home')} here, so these values "
-                "are no test of accuracy. For a test, give --held-out."
+                f"are no test of accuracy. For a test, use {option('held_out', True)}."
             )
         needs_match = (
             terms.held_out or terms.own_sales or (terms.own_dates and not homes.has("price"))
@@ -53,7 +54,7 @@ def make_request(
 ) -> Request:
     """`last` is the date of the latest sale, and `weighty` says which attributes the model leans on."""
     terms, reading = split(Terms, options)
-    date = None if terms.as_of is None else dates.stated(terms.as_of, "--as-of")
+    date = None if terms.as_of is None else dates.stated(terms.as_of, option("as_of"))
     homes = as_homes(homes, layout, Reading(**reading), terms.as_of_column)
 
     when, as_of = pl.repeat(date, len(homes), dtype=pl.Date, eager=True), str(date or last)
@@ -69,8 +70,10 @@ def make_request(
     else:
         if (when < last).any():
             notices.append(
-                f"Values before {last} are retrospective: they use later sales too. "
-                "For what was knowable then, fit with --until."
+                Message(
+                    f"Values before {last} are retrospective: they use later sales too. "
+                    f"For what was knowable then, fit with {option('until')}."
+                )
             )
         if (when > last).any():
             notices.append(f"The price level is projected past the last sale, on {last}.")
