@@ -26,6 +26,7 @@ from comparand.valuation.fitting import fit
 from comparand.valuation.model import Model
 from comparand.valuation.outputs.grid import Grid
 from comparand.valuation.outputs.values import Values
+from comparand.valuation.storage import archive
 from comparand.writing import PathLike, check_target, whole_file, write_csv
 
 FILES = {
@@ -85,7 +86,7 @@ class Appraisal(Result):
 
     def save(self, folder: PathLike) -> None:
         """Write every file of `FILES`, or none."""
-        page = self.report()
+        page = self.report().html().encode()
         tables = {
             "values.csv": self.values.table,
             "excluded.csv": self.sales.exclusions(),
@@ -94,11 +95,14 @@ class Appraisal(Result):
         }
         inputs = (*self.sales.paths, *self.values.inputs)
         with ExitStack() as stack:
-            paths = {n: stack.enter_context(whole_file(Path(folder, n), inputs)) for n in FILES}
-            page.save(paths["report.html"])
-            self.model.save(paths["model.comparand"])
+            # Each is written as soon as it is opened, so that a failure names the right file.
+            def scratch(name: str) -> Path:
+                return stack.enter_context(whole_file(Path(folder, name), inputs))
+
+            scratch("report.html").write_bytes(page)
+            archive.save(self.model.fitted, scratch("model.comparand"))
             for name, table in tables.items():
-                write_csv(table, paths[name])
+                write_csv(table, scratch(name))
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 from typing import ParamSpec, TypeVar, cast
 
 import polars as pl
@@ -18,10 +20,19 @@ def compiled(function: Callable[P, R]) -> Callable[P, R]:
     # Inlined, since a call would bind to differently rounded code on the run that compiles it.
     options = {"forceinline": True, "nogil": True, "fastmath": True, "error_model": "numpy"}
     try:
-        return cast(Callable[P, R], numba.njit(cache=True, **options)(function))
+        loop = numba.njit(cache=True, **options)(function)
     except RuntimeError:
         # No folder is writable, so each run compiles afresh.
         return cast(Callable[P, R], numba.njit(**options)(function))
+    if cache := getattr(loop, "_cache", None):
+        # numba has no setting for this: a full disk should cost the cache, not the run.
+        cache.save_overload = partial(_unless_refused, cache.save_overload)
+    return cast(Callable[P, R], loop)
+
+
+def _unless_refused(save: Callable[..., None], *arguments: object) -> None:
+    with suppress(OSError):
+        save(*arguments)
 
 
 def cores() -> int:

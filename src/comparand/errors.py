@@ -23,6 +23,10 @@ class LimitError(ComparandError):
     """Input past a stated limit."""
 
 
+class WriteError(ComparandError):
+    """A write that the system refused. Any older file is as it was."""
+
+
 class ModelFileError(ComparandError):
     """A model file that is damaged, newer than this release, or not a model."""
 

@@ -5,6 +5,7 @@ import os
 import re
 import uuid
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
@@ -15,7 +16,7 @@ import polars as pl
 
 from comparand import progress
 from comparand.batching.cluster import connect
-from comparand.errors import ComparandError
+from comparand.errors import ComparandError, WriteError
 from comparand.layout import Layout
 from comparand.messages import marked, option
 from comparand.options import FILE_OPTIONS, Effort, Reading, Terms, split
@@ -26,7 +27,13 @@ from comparand.reading.headers import require
 from comparand.results import Block, Result
 from comparand.text import count
 from comparand.valuation.loading import load
-from comparand.writing import PathLike, check_target, whole_file
+from comparand.writing import (
+    PathLike,
+    check_target,
+    clear_abandoned,
+    failures_explained,
+    whole_file,
+)
 
 PART = re.compile(r"part-(?P<source>[0-9a-f]{12})-\d{6}-[0-9a-f]{12}\.parquet")
 MODELS = "_models"
@@ -91,7 +98,10 @@ def batch(
     failures: dict[Any, str] = {}
     # Opened here, so that a model from an earlier release is fitted again once, not on each worker.
     opened = load(model) if by is None else None
-    with connect(workers, scheduler) as client:
+    with ExitStack() as stack:
+        # Last of all, since a worker that is stopped cannot clear up after itself.
+        stack.callback(clear_abandoned, folder)
+        client = stack.enter_context(connect(workers, scheduler))
         if opened is None:
             layout, by, models, notices = _fit_markets(
                 client, model, str(by), folder, effort, seed, options
@@ -140,10 +150,9 @@ def batch(
             elif piece.path in before and piece.path in waiting:
                 before[piece.path] += counts[target] if target in counts else _tally([target])[0]
         client.register_plugin(job)
-        try:
-            list(_gather(client, tasks.value_partition, work, failures, "Valuing the homes"))
-        finally:
-            client.unregister_worker_plugin(job.name)
+        if scheduler is not None:
+            stack.callback(client.unregister_worker_plugin, job.name)
+        list(_gather(client, tasks.value_partition, work, failures, "Valuing the homes"))
     if failures:
         lines = dict.fromkeys(
             f"{names[plan[key].path] if key in plan else key}: {marked(why)}"
@@ -185,6 +194,9 @@ def _gather(
         progress.report(step, done / len(keys))
         if (error := future.exception()) is None:
             yield keys[future], future.result()
+        elif isinstance(error, WriteError):
+            # The other parts would meet the same disk.
+            raise WriteError(f"{marked(error.message)} A rerun keeps the parts that are done.")
         else:
             failures[keys[future]] = (
                 error.message if isinstance(error, ComparandError) else repr(error)
@@ -192,15 +204,14 @@ def _gather(
 
 
 def _clear_stale(folder: Path, plan: Mapping[Path, Partition], sources: set[str]) -> list[str]:
-    """Remove these inputs' parts from an older model or input, and what a killed run left."""
+    """Remove these inputs' parts from an older model or input."""
     others = 0
     for path in folder.glob("*"):
-        if re.fullmatch(r"\.[0-9a-f]{12}\.partial", path.name):
-            path.unlink(missing_ok=True)
-        elif (part := PART.fullmatch(path.name)) and path not in plan:
+        if (part := PART.fullmatch(path.name)) and path not in plan:
             others += part["source"] not in sources
             if part["source"] in sources:
-                path.unlink()
+                with failures_explained(path):
+                    path.unlink()
     return [f"{folder} also holds {count(others, 'part')} of other inputs."] * bool(others)
 
 

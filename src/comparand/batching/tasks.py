@@ -1,5 +1,6 @@
 """What runs on a worker."""
 
+import io
 import tempfile
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -21,7 +22,8 @@ from comparand.sales import Homes, Sales
 from comparand.valuation.fitting import fit
 from comparand.valuation.loading import load
 from comparand.valuation.model import Model
-from comparand.writing import whole_file
+from comparand.valuation.storage import archive
+from comparand.writing import failures_explained, write_table
 
 SCHEMA = (
     {"row": pl.Int64, "id": pl.String}
@@ -45,7 +47,8 @@ class Job(WorkerPlugin):  # type: ignore[misc]
     @cached_property
     def opened(self) -> dict[str | None, Model]:
         threadpool_limits(1, "blas")
-        with tempfile.TemporaryDirectory() as folder:
+        place = f"to {tempfile.gettempdir()}"
+        with failures_explained(place), tempfile.TemporaryDirectory() as folder:
             path, models = Path(folder, "model"), {}
             for market, data in self.models.items():
                 path.write_bytes(data)
@@ -95,10 +98,8 @@ def value_partition(
         if job.by:
             require(job.by, raw.cells.columns, raw.source)
         table = job.value(homes_from(raw, job.layout, job.reading, job.terms.as_of_column))
-    with whole_file(target) as scratch:
-        table.select(
-            pl.lit(source).alias("source"), pl.col("row") + rows_before, pl.exclude("row")
-        ).write_parquet(scratch)
+    columns = pl.lit(source).alias("source"), pl.col("row") + rows_before, pl.exclude("row")
+    write_table(table.select(columns), target)
 
 
 def fit_market(sales: Sales, effort: Effort, seed: int) -> bytes:
@@ -106,6 +107,6 @@ def fit_market(sales: Sales, effort: Effort, seed: int) -> bytes:
 
 
 def as_bytes(model: Model) -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
-        model.save(Path(folder, "model"))
-        return Path(folder, "model").read_bytes()
+    file = io.BytesIO()
+    archive.save(model.fitted, file)
+    return file.getvalue()

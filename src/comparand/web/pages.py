@@ -116,7 +116,8 @@ def router(
     ) -> Any:
         workspace = workspaces.find_or_open(request, response)
         if demo:
-            workspace.upload.write_bytes(data.ames().read_bytes())
+            with whole_file(workspace.upload) as scratch:
+                scratch.write_bytes(data.ames().read_bytes())
         else:
             await _receive(request, workspace.upload)
         workspace.name, workspace.options = name[:120], {}

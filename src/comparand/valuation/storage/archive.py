@@ -5,7 +5,7 @@ import zipfile
 import zlib
 from importlib import metadata
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import BinaryIO, TypeVar, cast
 
 import polars as pl
 
@@ -24,7 +24,7 @@ Whole = TypeVar("Whole")
 Sales = TypeVar("Sales")
 
 
-def save(model: object, path: Path) -> None:
+def save(model: object, path: Path | BinaryIO) -> None:
     # Arrays of floats hardly compress, and stored ones load several times faster.
     with zipfile.ZipFile(path, "w") as archive:
 
