@@ -1,21 +1,36 @@
+import json
 import os
+import re
+import resource
+import secrets
 import signal
 import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import polars as pl
+import psutil
 import pytest
 from distributed import Client
 from markets import simulate, unsold
 from polars.testing import assert_frame_equal
 
 import comparand as cp
+from comparand.messages import as_flag, worded
 from comparand.options import Reading
 from comparand.reading.formats import partitions
 
 HOMES = unsold(simulate(3000, seed=5, first_id=10**7))
+BATCH = [sys.executable, "-m", "comparand", "batch", "--out", "out", "--workers", "1", "model"]
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def wait_for(condition):
@@ -137,25 +152,46 @@ def test_killing_a_worker_loses_and_repeats_no_row(folder, scheduler, model):
     assert_complete(model, ["a.parquet"], many)
 
 
-def test_killing_the_whole_job_and_rerunning_it(folder, model):
-    names = [f"h{k:02}.parquet" for k in range(16)]
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_stopping_the_whole_job_and_rerunning_it(folder, model, number):
+    names = [f"h{k:02}.parquet" for k in range(40)]
     for name in names:
         HOMES.write_parquet(name)
-    command = [
-        sys.executable,
-        "-m",
-        "comparand",
-        "batch",
-        "model",
-        *names,
-        "--out",
-        "out",
-        "--workers",
-        "1",
-    ]
-    with subprocess.Popen(command, start_new_session=True) as job:
+    command = [*BATCH, *names]
+    with subprocess.Popen(command, start_new_session=True, stderr=subprocess.PIPE) as job:
         wait_for(lambda: any(folder.glob("out/*.parquet")))
-        os.killpg(job.pid, signal.SIGKILL)
-    assert 0 < len(list(folder.glob("out/*.parquet"))) < 16
-    subprocess.run(command, check=True)
+        workers = psutil.Process(job.pid).children()
+        # As a terminal does, to the workers too.
+        os.killpg(job.pid, number)
+        said = job.communicate(timeout=60)[1]
+    wait_for(lambda: not any(map(is_alive, workers)))
+    if number != signal.SIGKILL:
+        assert (job.returncode, said) == (128 + number, b"")
+        assert not any(folder.glob("out/.*"))
+    done = len(list(folder.glob("out/*.parquet")))
+    assert 0 < done < len(names)
+    assert json.loads(subprocess.check_output([*command, "--json"]))["reused"] == done
+    assert not any(folder.glob("out/.*"))
     assert_complete(model, names)
+
+
+def test_a_part_that_does_not_fit_stops_the_job_with_one_message(folder):
+    # The model must fit under the limit, and the part must not.
+    limit = Path("model").stat().st_size + 10_000
+    ids = [secrets.token_hex(limit // len(HOMES) + 50) for _ in range(len(HOMES))]
+    HOMES.with_columns(parcel_id=pl.Series(ids)).write_parquet("a.parquet")
+    done = subprocess.run(
+        [*BATCH, "a.parquet"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 2
+    assert re.fullmatch(r"comparand: Cannot write .*parquet: it is larger than .*\n", done.stderr)
+    assert not any(folder.glob("out/*"))
+
+
+def test_a_workers_error_keeps_its_options(folder, scheduler):
+    with pytest.raises(cp.ComparandError) as caught:
+        run(scheduler, ["a.parquet"], as_of="soon")
+    assert "a.parquet: --as-of 'soon'" in worded(caught.value.message, as_flag)

@@ -57,7 +57,7 @@ def test_names_follow_the_profiles_and_new_homes_are_assigned():
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"on": "kind"}, "holds text"), ({"k": 0}, "--k must be"), ({"on": "aera"}, "Did you mean")],
+    [({"on": "kind"}, "holds text"), ({"k": 0}, "k= must be"), ({"on": "aera"}, "Did you mean")],
 )
 def test_bad_requests(options, message):
     with pytest.raises(cp.ComparandError, match=message):

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from cyclopts import CycloptsError
 
 from comparand.cli import evidence, services, studies, valuing  # noqa: F401  (they register their commands)
-from comparand.cli.shell import app
+from comparand.cli.shell import app, drop_output
+from comparand.cli.stopping import Stop
 from comparand.errors import ComparandError
 from comparand.messages import as_flag, pages_worded, worded
 from comparand.text import printable
@@ -25,8 +26,8 @@ def run(arguments: Sequence[str]) -> int:
         print(f"comparand: {printable(text)}", file=sys.stderr)
         return BAD_INPUT
     except BrokenPipeError:
-        # The reader has left, as `head` does; Python must not complain at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader has left, as `head` does.
+        drop_output()
     except KeyboardInterrupt:
         return INTERRUPTED
     return 0
@@ -39,4 +40,4 @@ def main() -> None:
     gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    sys.exit(run(sys.argv[1:]))
+    sys.exit(Stop().guarding(lambda: run(sys.argv[1:])))

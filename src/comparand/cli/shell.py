@@ -1,6 +1,7 @@
 """What all commands share: their common flags, and how a result is shown."""
 
 import json
+import os
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import App, Group, Parameter
 
 import comparand as cp
-from comparand.errors import ComparandError
+from comparand.errors import ComparandError, WriteError
 from comparand.messages import as_flag, worded
 from comparand.options import Reading, Terms
 from comparand.text import printable
@@ -84,15 +85,33 @@ def show(
     blocks: "list[Block] | None" = None,
 ) -> None:
     """Print the result, or else the given `data` or `blocks` in its place."""
+    from comparand.writing import failures_explained
+
     if output.json:
-        print(json.dumps(worded(data or result.to_dict(), as_flag), allow_nan=False))
-        return
+        shown = [json.dumps(worded(data or result.to_dict(), as_flag), allow_nan=False)]
+    else:
+        shown = worded(blocks or result.summary(), as_flag)
+    try:
+        with failures_explained("to standard output"):
+            _print(shown)
+    except WriteError:
+        drop_output()
+        raise
+
+
+def _print(blocks: "Sequence[Block]") -> None:
     from rich.console import Console
 
     console = Console(width=None if sys.stdout.isatty() else 130)
-    for block in worded(blocks or result.summary(), as_flag):
+    for block in blocks:
         if isinstance(block, str):
             print(printable(block))
         else:
             print()
             console.print(block)
+    sys.stdout.flush()
+
+
+def drop_output() -> None:
+    """Otherwise Python tries again at exit to print what is left, and complains."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -40,8 +40,10 @@ def create_app(model: Model | None = None, token: str | None = None) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        yield
-        workspaces.close()
+        try:
+            yield
+        finally:
+            workspaces.close()
 
     def find_model(request: Request) -> Model | None:
         workspace = workspaces.find(request)

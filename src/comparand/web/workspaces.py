@@ -18,6 +18,7 @@ from comparand.market.stock import Stock
 from comparand.sales import Sales
 from comparand.valuation.loading import load
 from comparand.valuation.model import Model
+from comparand.writing import failures_explained
 
 COOKIE = "comparand_workspace"
 MOST_WORKSPACES = 16
@@ -64,7 +65,14 @@ class Workspace:
         }
         command = [sys.executable, "-P", "-m", "comparand.web.job", json.dumps(job)]
         self.status = {"state": "running", "step": "Starting", "done": 0}
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        # In a group of its own, so that Ctrl-C reaches only the server, which then ends it.
+        self.process = subprocess.Popen(
+            command,
+            stdout=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
         threading.Thread(target=self._follow, args=(self.process,), daemon=True).start()
 
     def _follow(self, process: subprocess.Popen[str]) -> None:
@@ -111,7 +119,8 @@ class Workspaces:
                     )
                 self._close(oldest)
             key = secrets.token_urlsafe(32)
-            workspace = self._open[key] = Workspace(Path(tempfile.mkdtemp(prefix="comparand-")))
+            with failures_explained("to the server's temporary folder"):
+                workspace = self._open[key] = Workspace(Path(tempfile.mkdtemp(prefix="comparand-")))
         response.set_cookie(COOKIE, key, httponly=True, samesite="strict")
         return workspace
 
