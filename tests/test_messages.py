@@ -10,8 +10,6 @@ import comparand as cp
 from comparand.messages import as_flag, worded
 
 SOURCE = Path(cp.__file__).parent
-# Temporary: these still speak in flags. Remove each as it is converted, and then this constant.
-NOT_YET_CONVERTED = ("reading/", "sales.py", "layout.py", "options.py", "evidence/ratio_study.py")
 
 
 def literals(path):
@@ -26,7 +24,7 @@ def literals(path):
 
 
 def test_only_the_command_line_speaks_in_flags():
-    exempt = ("cli/", "messages.py", *NOT_YET_CONVERTED)
+    exempt = ("cli/", "messages.py")
     assert not [
         (path.name, text)
         for path in SOURCE.rglob("*.py")

@@ -17,7 +17,16 @@ from comparand.hedonics.result import Hedonic
 from comparand.hedonics.study import hedonic
 from comparand.market.segments import Segments, segment
 from comparand.messages import Message, marked, option
-from comparand.options import FILE_OPTIONS, Effort, RatioRules, Reading, Terms, split
+from comparand.options import (
+    FILE_OPTIONS,
+    JOIN_OPTIONS,
+    Effort,
+    HomesReading,
+    RatioRules,
+    Terms,
+    entries,
+    split,
+)
 from comparand.reading import Source, read_homes, read_sales
 from comparand.reporting import Report, Section
 from comparand.results import Block, Result
@@ -155,12 +164,13 @@ def appraise(
     terms = asdict(given) | {"own_dates": given.own_dates or at_sale, "held_out": held_out}
     terms |= {"as_is": options.get("as_is", False)}
     for_homes = {name: options[name] for name in FILE_OPTIONS if name in options}
+    joins = {name: options[name] for name in JOIN_OPTIONS if name in options}
     if isinstance(sales, Sales):
-        options = {name: value for name, value in options.items() if name not in for_homes}
+        options = {name: x for name, x in options.items() if name not in for_homes | joins}
     sales = read_sales(sales, **options)
-    subjects: Homes = sales.everyone
-    if homes is not None:
-        subjects = read_homes(homes, sales.layout, Reading(**for_homes), given.as_of_column)
+    subjects = (
+        sales.asked_for() if homes is None else _read_homes(homes, sales, given, for_homes, joins)
+    )
     folder = None if out is None else Path(out).expanduser()
     for name in FILES if folder else ():
         check_target(Path(folder or "", name), (*sales.paths, *subjects.paths))
@@ -175,13 +185,32 @@ def appraise(
         valued[int(share * len(valued))]: name for name, share in SAMPLES.items() if len(valued)
     }
     samples = {
-        name: replace(model.explain(subjects, row, **terms), notices=())
+        name: replace(model.explain(subjects, row, **terms | {"carry": ()}), notices=())
         for row, name in rows.items()
     }
     appraisal = Appraisal(sales, model, values, studies, lacking, samples, folder)
     if folder:
         appraisal.save(folder)
     return appraisal
+
+
+def _read_homes(
+    source: Source, sales: Sales, terms: Terms, options: dict[str, Any], joins: dict[str, Any]
+) -> Homes:
+    def read(**more: Any) -> Homes:
+        reading = HomesReading(**options, **more)
+        return read_homes(source, sales.layout, reading, terms.as_of_column, terms.carry)
+
+    homes = read()
+    # The homes are often one of the tables that were joined to the sales.
+    own = {path.resolve() for path in homes.paths}
+    tables = [
+        table
+        for table in entries(joins.get("join", ()))
+        if table is not source
+        and not (isinstance(table, str | Path) and Path(table).resolve() in own)
+    ]
+    return read(**joins | {"join": tables}) if homes.absent and tables else homes
 
 
 def demo(out: PathLike | None = "comparand-demo", *, seed: int = 0) -> Appraisal:

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from comparand.schema import Stored
 
-Kind = Literal["number", "text", "date", "id"]
+Kind = Literal["number", "text", "date", "year", "id"]
+"""A `year` is a date read as a decimal year, so that it can be an attribute."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,10 @@ class Column:
     unit: Annotated[str | None, Stored("unit")] = None
     day_first: Annotated[bool | None, Stored("day_first")] = None
     scores: Annotated[dict[str, float] | None, Stored("scores")] = None
+    words: Annotated[dict[str, float], Stored("words")] = field(default_factory=dict)
+    """What may stand round a number, each with the factor that it means."""
+    blank: Annotated[float | None, Stored("blank")] = None
+    """What an empty cell means: 0 in a column that holds only a yes or nothing."""
 
 
 @dataclass(frozen=True)
@@ -65,3 +70,9 @@ class Layout:
     uses: Annotated[tuple[str, ...], Stored("uses")] = ()
     """The headers whose labels said that the sales are homes. There, a shop or land may say so too."""
     bounds: Annotated[Bounds | None, Stored("bounds")] = None
+    home_types: Annotated[tuple[str, ...], Stored("home_types")] = ()
+    """The recipe's conditions that a row must meet to be a home."""
+    combined: Annotated[dict[str, list[str]], Stored("combined")] = field(default_factory=dict)
+    """Columns that are made by putting others together, as an address is."""
+    recipe: Annotated[str, Stored("recipe")] = ""
+    """The whole recipe, as TOML. Empty for a model from before there were recipes."""

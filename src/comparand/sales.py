@@ -9,9 +9,12 @@ import numpy as np
 import polars as pl
 
 from comparand.arrays import Flags, Floats, Ints
+from comparand.decisions import Decision, to_check
 from comparand.layout import Column, Layout, Roles
+from comparand.messages import Message, marked
 from comparand.results import Block, Result, Table, figure, plain
 from comparand.text import count, listing
+from comparand.writing import PathLike, whole_file
 
 DAYS_PER_YEAR = 365.25
 
@@ -35,6 +38,8 @@ class Homes:
     """By name, for a column that only some rows have: true for the others. A blank is not omitted."""
     spare: tuple[str, ...] = field(default=(), kw_only=True)
     """For a homes file, the headers that are none of the layout's."""
+    carried: pl.DataFrame = field(default_factory=pl.DataFrame, kw_only=True)
+    """The columns to copy into the values, as they were written."""
 
     def __len__(self) -> int:
         return self.facts.height
@@ -74,8 +79,9 @@ class Homes:
             rows = np.flatnonzero(rows)
         if isinstance(rows, slice) and rows == slice(0, len(self)):
             return self
-        table, omitted = (t[rows] if t.width else t for t in (self.table, self.omitted))
-        return replace(self, facts=self.facts[rows], table=table, omitted=omitted)
+        frames = (self.table, self.omitted, self.carried)
+        table, omitted, carried = (frame[rows] if frame.width else frame for frame in frames)
+        return replace(self, facts=self.facts[rows], table=table, omitted=omitted, carried=carried)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -86,13 +92,30 @@ class Sales(Homes, Result):
 
     everyone: Homes
     """Every data row, the excluded ones too."""
+    wanted: Flags
+    """Whether each of those meets `where`."""
     excluded: pl.DataFrame
     """`row` and `reason`."""
     ignored: dict[str, str]
     """The columns kept out of the models, each with its reason."""
+    protected: tuple[str, ...]
+    """Those that are about people, which nothing may turn into a value."""
+    publisher: str | None
+    """Whose layout the file was recognised as."""
+    decisions: tuple[Decision, ...]
     notices: tuple[str, ...]
     from_rows: Callable[[Ints], "Sales"]
     """Screens some positions of `everyone` afresh, as if the file held no others."""
+
+    @property
+    def recipe(self) -> str:
+        """Every decision about the file, with its reason, as TOML."""
+        return self.layout.recipe
+
+    def save_recipe(self, path: PathLike) -> None:
+        """Write the recipe, to edit and to pass back as `recipe`."""
+        with whole_file(path, self.paths) as scratch:
+            scratch.write_text(self.recipe, "utf-8")
 
     def to_dict(self) -> dict[str, Any]:
         facts = self.facts
@@ -102,9 +125,11 @@ class Sales(Homes, Result):
             "roles": self._roles(),
             "features": list(self.layout.features),
             "types": {column.name: _type(column) for column in self.table},
-            "ignored": self.ignored,
+            "ignored": {name: str(reason) for name, reason in self.ignored.items()},
             "excluded": dict(_tally(self.excluded, "reason").iter_rows()),
             "repaired": plain(_tally(self.repairs, "column", "reason")),
+            "publisher": self.publisher,
+            "check": [decision.sentence() for decision in to_check(self.decisions)],
             "notices": list(self.notices),
             "median_price": facts["price"].median(),
             "median_area": facts["area"].median(),
@@ -121,6 +146,9 @@ class Sales(Homes, Result):
             f"{count(len(self), 'sale')}, with {count(len(self.layout.features), 'attribute')} "
             f"({found})."
         ]
+        lines += [Message(f"Check: {marked(d.sentence())}") for d in to_check(self.decisions)]
+        if self.publisher:
+            lines.append(f"Recognised the layout of {self.publisher}.")
         wanted = {"area": "area", "date": "dates", "latitude": "coordinates"}
         if lacking := [name for fact, name in wanted.items() if not self.has(fact)]:
             lines.append(
@@ -155,6 +183,10 @@ class Sales(Homes, Result):
         wanted = set(names)
         extra = [c for c in self.all_columns if c.name in wanted and c not in self.layout.columns]
         return replace(self.layout, columns=(*self.layout.columns, *extra))
+
+    def asked_for(self) -> Homes:
+        """Every row that meets `where`, the excluded ones too."""
+        return self.everyone if self.wanted.all() else self.everyone.take(self.wanted)
 
     def exclusions(self) -> pl.DataFrame:
         """Each excluded row with its reason, and enough of the row to recognise it."""

@@ -15,7 +15,7 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def listing(names: Sequence[str], most: int = 6) -> str:
+def listing(names: Sequence[str], most: int = 6, last: str = "and") -> str:
     """'a, b and c', cut short with 'and 3 more'."""
     shown = list(names) if len(names) <= most else [*names[:most], f"{len(names) - most} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

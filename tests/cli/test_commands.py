@@ -40,7 +40,7 @@ def test_inspect_accounts_for_every_row(comparand):
     found = comparand("inspect sales.csv --drop-rows 3,10-12 --ignore age,kind --json").data
     assert (found["rows"], found["kept"], sum(found["excluded"].values())) == (400, 396, 4)
     assert found["features"] == ["area", "bedrooms", "district"]
-    assert "left out: named with --ignore" in comparand("inspect sales.csv --ignore age").out
+    assert "left out: named to be left out" in comparand("inspect sales.csv --ignore age").out
 
 
 @pytest.mark.parametrize(

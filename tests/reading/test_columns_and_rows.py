@@ -37,7 +37,7 @@ def test_two_equal_candidates_are_both_named():
     table = SALES.rename({"price": "Sale Price"}).with_columns(
         (pl.col("Sale Price") + 1).alias("Sold Price")
     )
-    with pytest.raises(cp.ComparandError, match=r"'Sale Price' and 'Sold Price'.*--price"):
+    with pytest.raises(cp.ComparandError, match=r"'Sale Price' and 'Sold Price'.*price="):
         cp.read_sales(table)
 
 
@@ -47,7 +47,7 @@ def test_a_header_must_suit_its_values():
 
 def test_a_unit_price_gives_the_total_or_a_warning():
     unit = SALES.with_columns(PRICE / pl.col("area"))
-    assert "--unit-price" in cp.read_sales(unit).notices[0]
+    assert "unit_price=" in cp.read_sales(unit).notices[0]
     for sales in (
         cp.read_sales(unit, unit_price="price"),
         cp.read_sales(unit.rename({"price": "Price per m2"})),

@@ -61,7 +61,7 @@ def test_spellings(cells, expected):
 
 def test_an_open_order_is_asked_about():
     cells = ["01/02/2024", "03/04/2024"]
-    with pytest.raises(cp.ComparandError, match=r"'01/02/2024'.*--date-order"):
+    with pytest.raises(cp.ComparandError, match=r"'01/02/2024'.*date_order="):
         read(cells)
     assert read(cells, date_order="day-first")[0] == date(2024, 2, 1)
     assert read(cells, date_order="month-first")[0] == date(2024, 1, 2)

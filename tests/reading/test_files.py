@@ -105,7 +105,7 @@ def written(tmp_path, text, **options):
 
 def test_a_data_row_is_never_taken_for_the_header(tmp_path):
     text = "215000,2020-01-05,flat\n99000,2020-02-17,house\n"
-    with pytest.raises(cp.ComparandError, match="--columns"):
+    with pytest.raises(cp.ComparandError, match="columns="):
         written(tmp_path, text)
     assert written(tmp_path, text, columns="price,date,kind").facts["price"].to_list() == [
         215000,
@@ -134,7 +134,7 @@ def test_projected_coordinates(clean):
     assert_frame_equal(
         cp.read_sales(projected, crs="EPSG:3417").facts, clean.facts, abs_tol=1e-7, rel_tol=0
     )
-    assert "--crs" in cp.read_sales(projected).notices[0]
+    assert "crs=" in cp.read_sales(projected).to_dict()["check"][0]
 
 
 def test_a_homes_file_may_be_saved_another_way(tmp_path, model, homes):

@@ -383,7 +383,7 @@ def test_a_shapefile_of_sales(tmp_path):
     ("encoding", "given", "text"),
     [
         ("CP1250", "cp1250", "Łódź"),
-        ("CP949", None, "강남구"),
+        ("CP949", "cp949", "강남구"),
         ("GBK", None, "朝阳区"),
         ("CP1252", None, "Orléans"),
         ("UTF-8", None, "Łódź"),
@@ -454,9 +454,6 @@ def test_references_to_other_files_are_not_followed(tmp_path):
     ("encoding", "headers", "labels"),
     [
         ("cp950", "總價元,坪數,鄉鎮市區", "大安區,板橋區"),
-        ("cp949", "거래금액(만원),전용면적,시군구", "강남구,서초구"),
-        ("cp932", "取引価格,面積,市区町村名", "世田谷区,さいたま市"),
-        ("cp1251", "Цена,Площадь,Район", "Центральный,Ленинский"),
         ("gbk", "总价,面积,区域", "朝阳,海淀"),
         ("cp1252", "Kaufpreis,Wohnfläche,Ort", "München,Gießen"),
         ("cp1252", "Hinta,Ala,Alue", "Töölö,Käpylä"),
@@ -470,3 +467,15 @@ def test_encodings_are_recognised(encoding, headers, labels, rows):
     found = cells("\n".join(lines).encode(encoding))
     assert found[headers.split(",")[2]][:2] == labels
     assert list(found) == headers.split(",")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "headers"), [("cp949", "거래금액(만원),전용면적"), ("cp1251", "Цена,Площадь")]
+)
+def test_another_encoding_is_asked_for_and_never_guessed_past(tmp_path, encoding, headers):
+    lines = [headers, *(f"{20_000 + 1000 * i},{50 + i}.5" for i in range(60))]
+    (path := tmp_path / "sales.csv").write_bytes("\n".join(lines).encode(encoding))
+    with pytest.raises(ComparandError) as error:
+        cp.read_sales(path)
+    assert "encoding" in error.value.options
+    assert cp.read_sales(path, encoding=encoding).roles.price == headers.split(",")[0]

@@ -12,8 +12,8 @@ DRESS = ["{}", "${}", "{} €", "USD {}", " {} ", "{}㎡", "{}元/平米", "C${}
 
 def read(cells, **options):
     """One column as the whole reader types it."""
-    table = pl.DataFrame({"price": range(1000, 1000 + len(cells)), "size of it": cells})
-    return cp.read_sales(table, **options).table["size of it"].to_list()
+    table = pl.DataFrame({"price": range(1000, 1000 + len(cells)), "thing": cells})
+    return cp.read_sales(table, **options).table["thing"].to_list()
 
 
 @given(
@@ -64,7 +64,7 @@ def test_codes_stay_text(cells):
 
 def test_an_open_decimal_mark_in_the_price_is_asked_about():
     table = pl.DataFrame({"price": ["215.000", "98.500"]})
-    with pytest.raises(cp.ComparandError, match="--decimal"):
+    with pytest.raises(cp.ComparandError, match="decimal="):
         cp.read_sales(table)
     assert cp.read_sales(table, decimal="comma").facts["price"].to_list() == [215_000, 98_500]
     assert cp.read_sales(table, decimal="point").facts["price"].to_list() == [215, 98.5]

@@ -15,7 +15,9 @@ def tripled(sales, row, price="price", factor=3.0):
 
 
 def own_value(sales, row):
-    return cp.fit(sales).value(sales[row], own_dates=True, own_sales=True)["value"][0]
+    # Three identical rows at thrice the price would otherwise be excluded as one bulk sale.
+    model = cp.fit(sales, recipe="[rows]\nbulk = false")
+    return model.value(sales[row], own_dates=True, own_sales=True)["value"][0]
 
 
 @pytest.mark.parametrize("row", [0, 700, 1900])

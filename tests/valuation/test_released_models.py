@@ -38,6 +38,9 @@ def test_it_keeps_all_its_sales_and_settings(released, tmp_path):
     old, new = model.fitted.training_set, fresh.fitted.training_set
     assert_frame_equal(old.facts, new.facts)
     assert_frame_equal(old.attributes, new.attributes, check_column_order=False)
+    # Format 1 had no recipe, and the others' comments may be reworded.
+    assert bool(old.layout.recipe) != path.stem.startswith("format_1")
+    new = dataclasses.replace(new, layout=dataclasses.replace(new.layout, recipe=old.layout.recipe))
     assert (old.layout, old.effort, old.seed) == (new.layout, new.effort, new.seed)
     assert len(set(model.fitted.parcel_index.parcels)) == len(
         set(fresh.fitted.parcel_index.parcels)

@@ -19,11 +19,23 @@ from comparand.batching.cluster import connect
 from comparand.errors import ComparandError, WriteError
 from comparand.layout import Layout
 from comparand.messages import marked, option
-from comparand.options import FILE_OPTIONS, Effort, Reading, Terms, split
+from comparand.options import (
+    FILE_OPTIONS,
+    Effort,
+    HomesReading,
+    Reading,
+    Terms,
+    entries,
+    only,
+    split,
+)
 from comparand.reading import read_sales
 from comparand.reading.formats.files import Paths, expand
+from comparand.reading.formats.layers import side_files
 from comparand.reading.formats.partitions import Partition, partition
 from comparand.reading.headers import require
+from comparand.reading.homes_file import check_options
+from comparand.reading.opening import stated_recipe
 from comparand.results import Block, Result
 from comparand.text import count
 from comparand.valuation.loading import load
@@ -82,9 +94,15 @@ def batch(
             f"Give {option('workers')}, from 1 up, or {option('scheduler')}, but not both."
         )
     terms, options = split(Terms, options)
-    reading = Reading(
-        **{name: value for name, value in options.items() if by is None or name in FILE_OPTIONS}
+    for_homes = {
+        name: value for name, value in options.items() if by is None or name in FILE_OPTIONS
+    }
+    reading = only(
+        HomesReading, {n: x for n, x in for_homes.items() if x != getattr(Reading, n, ...)}
     )
+    recipe = replace(stated_recipe(reading)[0], complete=frozenset())
+    joined = [path.resolve() for path in expand(entries(recipe.join))] if recipe.join else []
+    recipe = replace(recipe, join=list(map(str, joined)))
     paths, folder = (
         expand([inputs] if isinstance(inputs, str | os.PathLike) else inputs),
         Path(out).expanduser().resolve(),
@@ -98,6 +116,8 @@ def batch(
     failures: dict[Any, str] = {}
     # Opened here, so that a model from an earlier release is fitted again once, not on each worker.
     opened = load(model) if by is None else None
+    if opened:
+        check_options(reading, opened.layout)
     with ExitStack() as stack:
         # Last of all, since a worker that is stopped cannot clear up after itself.
         stack.callback(clear_abandoned, folder)
@@ -112,11 +132,12 @@ def batch(
                 {None: tasks.as_bytes(opened)},
                 list(opened.notices),
             )
-        job = tasks.Job(f"comparand-{uuid.uuid4().hex}", models, layout, by, terms, reading)
+        job = tasks.Job(f"comparand-{uuid.uuid4().hex}", models, layout, by, terms, reading, recipe)
         setting = _digest(
             metadata.version("comparand"),
             terms,
-            reading,
+            recipe,
+            list(map(_stamp, joined)),
             by,
             sorted((str(k), _digest(v)) for k, v in models.items()),
         )
@@ -124,8 +145,8 @@ def batch(
         names = {path.resolve(): str(path) for path in paths}
         for path, name in names.items():
             try:
-                version = _digest(setting, name, path.stat().st_size, path.stat().st_mtime_ns)
-                pieces = enumerate(partition(path, reading))
+                version = _digest(setting, name, _stamp(path))
+                pieces = enumerate(partition(path, recipe))
                 plan |= {
                     folder / f"part-{_digest(path)}-{k:06}-{_digest(version, piece)}.parquet": piece
                     for k, piece in pieces
@@ -138,7 +159,7 @@ def batch(
         # A row's number depends on the rows before it, so a file in several pieces is counted first.
         waiting = {piece.path for piece in missing.values() if piece.start}
         counting = {
-            target: (piece, reading) for target, piece in missing.items() if piece.path in waiting
+            target: (piece, recipe) for target, piece in plan.items() if piece.path in waiting
         }
         counts = dict(_gather(client, tasks.count_rows, counting, failures, "Counting the rows"))
         work, before = {}, dict.fromkeys(names, 0)
@@ -148,7 +169,7 @@ def batch(
             if target in failures:
                 before.pop(piece.path, None)
             elif piece.path in before and piece.path in waiting:
-                before[piece.path] += counts[target] if target in counts else _tally([target])[0]
+                before[piece.path] += counts[target]
         client.register_plugin(job)
         if scheduler is not None:
             stack.callback(client.unregister_worker_plugin, job.name)
@@ -168,6 +189,12 @@ def batch(
 def _digest(*things: object) -> str:
     data = things[0] if isinstance(things[0], bytes) else repr(things).encode()
     return hashlib.sha256(data).hexdigest()[:12]
+
+
+def _stamp(path: Path) -> list[tuple[int, int]]:
+    """What changes when a file does, or one of a shapefile's others."""
+    files = [path, *(side_files(path) if path.suffix.lower() == ".shp" else ())]
+    return [(file.stat().st_size, file.stat().st_mtime_ns) for file in files]
 
 
 def _tally(parts: list[Path]) -> tuple[int, int]:

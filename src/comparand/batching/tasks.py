@@ -2,7 +2,7 @@
 
 import io
 import tempfile
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,11 +13,13 @@ from distributed import WorkerPlugin, get_worker
 from threadpoolctl import threadpool_limits
 
 from comparand.layout import Layout
-from comparand.options import Effort, Reading, Terms
+from comparand.options import Effort, HomesReading, TableReading, Terms, names
 from comparand.reading.formats.partitions import Partition
 from comparand.reading.headers import require
 from comparand.reading.homes_file import homes_from
+from comparand.reading.opening import opened_from
 from comparand.reading.parsing.labels import as_text, label_keys
+from comparand.reading.recipe import Recipe
 from comparand.sales import Homes, Sales
 from comparand.valuation.fitting import fit
 from comparand.valuation.loading import load
@@ -42,7 +44,9 @@ class Job(WorkerPlugin):  # type: ignore[misc]
     layout: Layout
     by: str | None
     terms: Terms
-    reading: Reading
+    reading: HomesReading
+    recipe: Recipe
+    """The recipe under those options, so that no worker needs its file."""
 
     @cached_property
     def opened(self) -> dict[str | None, Model]:
@@ -59,12 +63,14 @@ class Job(WorkerPlugin):  # type: ignore[misc]
         markets = (
             homes.facts["row"].clear(len(homes)) if self.by is None else market_keys(homes, self.by)
         )
-        tables = [pl.DataFrame(schema=SCHEMA)]
+        tables, terms = [pl.DataFrame(schema=SCHEMA)], asdict(self.terms) | {"carry": ()}
         for market in markets.unique():
             part = homes.take(np.flatnonzero(markets.eq_missing(market))) if self.by else homes
             if model := self.opened.get(market):
                 tables.append(
-                    model.value(part, as_is=self.reading.as_is, **asdict(self.terms)).table
+                    model.value(
+                        replace(part, carried=pl.DataFrame()), as_is=self.reading.as_is, **terms
+                    ).table
                 )
             else:
                 tables.append(
@@ -83,7 +89,7 @@ def market_keys(homes: Homes, by: str) -> pl.Series:
     )
 
 
-def count_rows(partition: Partition, reading: Reading) -> int:
+def count_rows(partition: Partition, reading: TableReading) -> int:
     raw = partition.read(reading)
     return 0 if raw is None else len(raw.cells)
 
@@ -93,11 +99,20 @@ def value_partition(
 ) -> None:
     worker: Any = get_worker()
     job: Job = worker.plugins[job_name]
-    table = pl.DataFrame(schema=SCHEMA)
-    if raw := partition.read(job.reading):
+    table, carry = pl.DataFrame(schema=SCHEMA), names(job.terms.carry)
+    carried = pl.DataFrame(schema=dict.fromkeys(carry, pl.String))
+    if raw := partition.read(job.recipe):
+        opened = opened_from(raw, job.recipe)
         if job.by:
-            require(job.by, raw.cells.columns, raw.source)
-        table = job.value(homes_from(raw, job.layout, job.reading, job.terms.as_of_column))
+            require(job.by, opened.profile.raw.cells.columns, raw.source)
+        homes = homes_from(opened, job.layout, job.reading, job.terms.as_of_column, carry)
+        if len(homes):
+            table, carried = job.value(homes), homes.carried
+    # Every part must have the same columns and types, whatever its own cells are.
+    table = table.with_columns(
+        as_text(column).alias(f"{name} (carried)" if name in (*SCHEMA, "source") else name)
+        for name, column in zip(carry, carried, strict=False)
+    )
     columns = pl.lit(source).alias("source"), pl.col("row") + rows_before, pl.exclude("row")
     write_table(table.select(columns), target)
 

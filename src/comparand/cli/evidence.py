@@ -9,8 +9,10 @@ from cyclopts import Parameter
 import comparand as cp
 from comparand.cli.shell import (
     OUTPUT,
+    PRICES,
     READING,
     OutputFlags,
+    PricesFlags,
     ReadingFlags,
     ReportFlag,
     app,
@@ -70,7 +72,7 @@ def ratios(
     as_of: str | None = None,
     rules: Annotated[RatioRules, Parameter(name="*")] = RULES,
     report: ReportFlag = None,
-    reading: ReadingFlags = READING,
+    reading: PricesFlags = PRICES,
     output: OutputFlags = OUTPUT,
 ) -> None:
     """A ratio study of anyone's values.

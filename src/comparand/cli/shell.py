@@ -13,7 +13,7 @@ from cyclopts import App, Group, Parameter
 import comparand as cp
 from comparand.errors import ComparandError, WriteError
 from comparand.messages import as_flag, worded
-from comparand.options import Reading, Terms
+from comparand.options import HomesReading, PricesReading, Reading, TableReading, Terms
 from comparand.text import printable
 
 if TYPE_CHECKING:
@@ -38,10 +38,15 @@ class Output:
     """The same input and seed give the same result."""
 
 
-ReadingFlags = Annotated[Reading, Parameter(name="*", group=Group("Reading the file", sort_key=2))]
+_READING = Parameter(name="*", group=Group("Reading the file", sort_key=2))
+ReadingFlags = Annotated[Reading, _READING]
+HomesFlags = Annotated[HomesReading, _READING]
+PricesFlags = Annotated[PricesReading, _READING]
+TableFlags = Annotated[TableReading, _READING]
 TermsFlags = Annotated[Terms, Parameter(name="*", group=Group("Valuing", sort_key=1))]
 OutputFlags = Annotated[Output, Parameter(name="*", group=Group("Every command", sort_key=3))]
 READING, TERMS, OUTPUT = Reading(), Terms(), Output()
+HOMES, PRICES, TABLE = HomesReading(), PricesReading(), TableReading()
 
 
 ReportFlag = Annotated[

@@ -11,9 +11,11 @@ import comparand as cp
 from comparand.cli.shell import (
     OUTPUT,
     READING,
+    TABLE,
     OutputFlags,
     ReadingFlags,
     ReportFlag,
+    TableFlags,
     app,
     named,
     present,
@@ -142,7 +144,7 @@ def solvency(
     price_fall: float = 0.2,
     rent_yield: float = 0.03,
     report: ReportFlag = None,
-    reading: ReadingFlags = READING,
+    reading: TableFlags = TABLE,
     output: OutputFlags = OUTPUT,
 ) -> None:
     """Developers' ability to pay their debts.

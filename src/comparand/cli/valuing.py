@@ -5,9 +5,11 @@ from pathlib import Path
 
 import comparand as cp
 from comparand.cli.shell import (
+    HOMES,
     OUTPUT,
     READING,
     TERMS,
+    HomesFlags,
     Output,
     OutputFlags,
     ReadingFlags,
@@ -20,7 +22,7 @@ from comparand.cli.shell import (
     show,
     tell,
 )
-from comparand.options import FILE_OPTIONS, Effort
+from comparand.options import FILE_OPTIONS, JOIN_OPTIONS, Effort
 
 
 @app.command(sort_key=0)
@@ -53,7 +55,9 @@ def appraise(
         effort: 'best' gains under 1% in accuracy, and takes up to three times as long.
         quick: Leave out the backtest and the other studies, which take most of the time.
     """
-    options = asdict(terms) | {name: getattr(reading, name) for name in FILE_OPTIONS}
+    options = asdict(terms) | {
+        name: getattr(reading, name) for name in (*FILE_OPTIONS, *JOIN_OPTIONS)
+    }
     table = read(sales, reading)
     with cp.progress_bar():
         result = cp.appraise(
@@ -66,6 +70,7 @@ def appraise(
 def inspect(
     *sales: str,
     out: Path | None = None,
+    save_recipe: Path | None = None,
     reading: ReadingFlags = READING,
     output: OutputFlags = OUTPUT,
 ) -> None:
@@ -74,6 +79,7 @@ def inspect(
     Args:
         sales: The sales: CSV, Excel or Parquet, one file or several.
         out: A folder in which to list every excluded row and repaired cell.
+        save_recipe: A TOML file for every decision and its reason, to edit and pass back as --recipe.
     """
     from comparand.writing import write_table
 
@@ -82,6 +88,9 @@ def inspect(
     if out:
         write_table(result.exclusions(), out / "excluded.csv", result.paths)
         write_table(result.repairs, out / "repairs.csv", result.paths)
+    if save_recipe:
+        result.save_recipe(save_recipe)
+        tell(f"Wrote {save_recipe}.")
     show(result, output)
 
 
@@ -120,7 +129,7 @@ def value(
     *homes: str,
     out: Path,
     terms: TermsFlags = TERMS,
-    reading: ReadingFlags = READING,
+    reading: HomesFlags = HOMES,
     output: OutputFlags = OUTPUT,
 ) -> None:
     """Value homes with a saved model.
@@ -148,7 +157,7 @@ def explain(
     row: int = 1,
     report: ReportFlag = None,
     terms: TermsFlags = TERMS,
-    reading: ReadingFlags = READING,
+    reading: HomesFlags = HOMES,
     output: OutputFlags = OUTPUT,
 ) -> None:
     """Show one home's comparables grid.

@@ -17,7 +17,7 @@ from comparand.hedonics.automatic import automatic_formula, in_form
 from comparand.hedonics.formula import Factor, Term
 from comparand.hedonics.study import hedonic
 from comparand.hedonics.variables import Variables
-from comparand.options import Effort, Reading
+from comparand.options import Effort, HomesReading
 from comparand.reading import as_homes, read_sales
 from comparand.reading.formats.files import read_raw
 from comparand.reading.places import centre_of
@@ -36,7 +36,7 @@ class PriceModel(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
         if y is None:
             sales = read_sales(X)
         else:
-            table = X.table if isinstance(X, Homes) else read_raw(_table(X), Reading()).cells
+            table = X.table if isinstance(X, Homes) else read_raw(_table(X), HomesReading()).cells
             sales = read_sales(
                 table.with_columns(pl.Series(TARGET, np.asarray(y, float))), price=TARGET
             )
@@ -47,7 +47,7 @@ class PriceModel(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
     def predict(self, X: Any) -> Floats:
         """One price per row, at the row's own date; NaN for land, a home far away or a size never seen."""
         check_is_fitted(self)
-        homes = as_homes(_table(X), self.layout_, Reading())
+        homes = as_homes(_table(X), self.layout_, HomesReading())
         return np.where(self.reach_.covers(homes), self._predict(homes), np.nan)
 
     @abstractmethod

@@ -12,7 +12,8 @@ from comparand.errors import ComparandError
 from comparand.evidence.groups import labels_of
 from comparand.evidence.levels import level_against_values
 from comparand.evidence.noise import USUAL_NOISE, noise_baseline, noise_in_resales
-from comparand.options import Date, RatioRules, Reading, split
+from comparand.messages import option
+from comparand.options import Date, PricesReading, RatioRules, only, split
 from comparand.reading import Source, vocabulary
 from comparand.reading.parsing import dates
 from comparand.reading.tables import Sheet
@@ -204,20 +205,20 @@ def ratio_study(
     as_of: Date | None = None,
     **options: Any,
 ) -> RatioStudy:
-    """With `as_of`, the values' date, prices are first moved to it. `options` are `RatioRules` and `Reading`."""
+    """With `as_of`, the values' date, prices are first moved to it. `options` are `RatioRules` and `PricesReading`."""
     rules, options = split(RatioRules, options)
-    reading = Reading(**options)
+    reading = only(PricesReading, options)
     sheet = Sheet.open(source.table if isinstance(source, Sales) else source, reading)
     headers = {"value": sheet.find(value, vocabulary.VALUE), "price": sheet.find(price, "price")}
     for role, header in headers.items():
         if header is None:
             raise ComparandError(
-                f"Name the {role} column of {sheet.source} with --{role}. It has {listing(sheet.headers, 12)}."
+                f"Name the {role} column of {sheet.source} with {option(role)}. It has {listing(sheet.headers, 12)}."
             )
     date = sheet.find(reading.date, "date") or sheet.find(None, "year")
     if as_of is not None and date is None:
         raise ComparandError(
-            f"--as-of needs the dates of the sales in {sheet.source}. Name them with --date."
+            f"{option('as_of')} needs the dates of the sales in {sheet.source}. Name them with {option('date')}."
         )
     table, _ = sheet.read(
         {
@@ -238,7 +239,7 @@ def ratio_study(
             f"Left out {count(left, 'row')} with no positive value or price{' or no date' * (as_of is not None)}."
         )
     if as_of is not None and len(usable) >= ratios.FEWEST:
-        day = dates.stated(as_of, "--as-of")
+        day = dates.stated(as_of, option("as_of"))
         years = usable["date"].to_physical().to_numpy() / DAYS_PER_YEAR
         level = level_against_values(years, usable["value"].to_numpy(), usable["price"].to_numpy())
         times, places = np.unique(years, return_inverse=True)

@@ -15,7 +15,7 @@ from comparand.finance.fuzzy import GRADES
 from comparand.finance.statements import read_statements
 from comparand.finance.weighting import Anchors, anchors_of, weights_for
 from comparand.messages import option
-from comparand.options import Reading
+from comparand.options import TableReading, only
 from comparand.reading import Source
 from comparand.reading.tables import Sheet
 from comparand.results import Block, Result, Table, figure, plain
@@ -159,7 +159,7 @@ def solvency(
             f"{option('price_fall')} and {option('rent_yield')} are shares, such as 0.2, "
             f"and {option('groups')} is from 1 to 20."
         )
-    sheet, anchors = Sheet.open(source, Reading(**options)), anchors_of(anchor)
+    sheet, anchors = Sheet.open(source, only(TableReading, options)), anchors_of(anchor)
     statements, notices = read_statements(sheet)
     statements = ratios.reported(statements)
 

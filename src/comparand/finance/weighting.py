@@ -10,7 +10,7 @@ from comparand.errors import ComparandError
 from comparand.finance import fuzzy
 from comparand.finance.fuzzy import ANCHORS
 from comparand.messages import option
-from comparand.options import Reading, weights_of
+from comparand.options import TableReading, weights_of
 from comparand.reading import Source
 from comparand.reading.headers import require
 from comparand.reading.parsing import numbers
@@ -56,7 +56,7 @@ def weights_for(
     if ahp is not None:
         if given is not None:
             raise ComparandError(f"Give {option('weights')} or {option('ahp')}, not both.")
-        names, matrix = _pairwise(Sheet.open(ahp, Reading()))
+        names, matrix = _pairwise(Sheet.open(ahp, TableReading()))
         found, ratio = fuzzy.ahp_weights(matrix, names)
         return _in_order(
             dict(zip(names, found, strict=True))

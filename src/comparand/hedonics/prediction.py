@@ -7,6 +7,7 @@ import polars as pl
 from scipy import special
 
 from comparand.compute import blocks
+from comparand.errors import ComparandError
 from comparand.hedonics import gaps
 from comparand.hedonics.estimation import Fit, fills_for
 from comparand.hedonics.terms import UNSEEN, Values
@@ -15,12 +16,18 @@ from comparand.layout import Layout
 from comparand.remarks import Remarks
 from comparand.sales import Homes, Sales
 from comparand.stats.design import Design
+from comparand.text import listing
 
 
 def layout_for(fit: Fit, sales: Sales) -> Layout:
     """The sales' layout, with every column that the formula names, even one left out of models."""
     variables = fit.problem.values.variables
     named = {variables.header(name) for f in fit.problem.formula.factors for name in f.variables}
+    if protected := [name for name in sales.protected if name in named]:
+        raise ComparandError(
+            f"The formula names {listing(list(map(repr, protected)))}, which is about people. It may be "
+            "studied, but never set a value. To predict, fit a formula without it."
+        )
     return sales.layout_with(
         [*named, *(exemption.category for exemption in fit.problem.exempt.values())]
     )

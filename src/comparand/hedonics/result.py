@@ -13,7 +13,7 @@ from comparand.hedonics import prediction, tables
 from comparand.hedonics.collinearity import without_repeats
 from comparand.hedonics.estimation import Fit, estimate, pose
 from comparand.messages import option
-from comparand.options import Reading, Regression, Terms, names
+from comparand.options import HomesReading, Regression, Terms, names, only
 from comparand.reading import Source, as_homes
 from comparand.reading.headers import lookup
 from comparand.results import Block, Result, Table, figure, plain
@@ -185,7 +185,9 @@ class Hedonic(Result):
 
     def predict(self, homes: Source | Homes, level: float = 0.9, **options: Any) -> pl.DataFrame:
         """`value`, `mean`, `low` and `high` for each home. With an unseen category there is only a note."""
-        read = as_homes(homes, prediction.layout_for(self.fit, self.sales), Reading(**options))
+        read = as_homes(
+            homes, prediction.layout_for(self.fit, self.sales), only(HomesReading, options)
+        )
         return prediction.predict(self.fit, read, Terms(level=level).level)
 
     def completed(self) -> pl.DataFrame:

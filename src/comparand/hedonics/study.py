@@ -19,8 +19,8 @@ from comparand.hedonics.variables import Variables
 from comparand.messages import option
 from comparand.options import Regression, split
 from comparand.reading import Source, read_sales
-from comparand.reading.inference.features import FROM_PRICE
 from comparand.reading.places import centre_of
+from comparand.reading.reasons import LeftOut
 from comparand.sales import Sales
 from comparand.stats import stepwise
 from comparand.stats.ols import within_products
@@ -45,7 +45,9 @@ def hedonic(sales: Source | Sales, formula: str | Formula | None = None, **optio
         chosen = parse(formula, sales.layout.features)
         headers = {variables.header(name) for factor in chosen.factors for name in factor.variables}
         if leaks := [
-            name for name, why in sales.ignored.items() if why == FROM_PRICE and name in headers
+            name
+            for name, why in sales.ignored.items()
+            if why is LeftOut.FROM_PRICE and name in headers
         ]:
             notes.append(
                 f"{listing(leaks)} is computed from the price, so this fit proves nothing."

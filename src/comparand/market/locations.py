@@ -16,7 +16,7 @@ from comparand.market.ranking import CRITERIA, rank_places
 from comparand.market.stock import PLACE, Stock
 from comparand.market.wishes import BUDGET, Wish, amount, parse_wish, relaxations
 from comparand.messages import option
-from comparand.options import Reading, choose, names, weights_of
+from comparand.options import HomesReading, choose, names, weights_of
 from comparand.reading import Source, read_homes, read_sales
 from comparand.reading.tables import Sheet
 from comparand.results import Block, Result, Table, figure, plain
@@ -256,13 +256,13 @@ def _bargains(
 ) -> pl.DataFrame:
     sales = stock.variables.homes
     assert isinstance(sales, Sales)
-    sheet = Sheet.open(listings, Reading())
+    sheet = Sheet.open(listings, HomesReading())
     if (header := sheet.find(None, "price")) is None:
         raise ComparandError(f"{sheet.source} needs a column of asking prices, named price.")
     asking = sheet.read({"asking": (header, "amount")})[0]["asking"]
     with progress.part(0.3, 1):
         model = model or fit(sales, seed=seed)
-    homes = read_homes(listings, sales.layout_with(wish.column for wish in wishes), Reading())
+    homes = read_homes(listings, sales.layout_with(wish.column for wish in wishes), HomesReading())
     suits = _meeting(wishes, Variables(homes, stock.variables.centre, sales), asking)
     table = (
         model.value(homes, held_out=True)

@@ -14,7 +14,7 @@ from comparand.errors import ComparandError
 from comparand.hedonics.formula import Factor
 from comparand.hedonics.variables import DISTANCE, Variables
 from comparand.messages import option
-from comparand.options import Reading, names
+from comparand.options import HomesReading, names, only
 from comparand.reading import Source, as_homes, read_sales, vocabulary
 from comparand.reading.places import centre_of
 from comparand.results import Block, Result, Table, plain
@@ -83,7 +83,7 @@ class Segments(Result):
     def assign(self, homes: Source | Homes, **options: Any) -> pl.DataFrame:
         """The nearest segment on the columns that each home has."""
         needed = [header for name in self.columns if (header := self.variables.header(name))]
-        homes = as_homes(homes, self.sales.layout_with(needed), Reading(**options))
+        homes = as_homes(homes, self.sales.layout_with(needed), only(HomesReading, options))
         labels = _nearest(
             self.scale(_values(Variables(homes, self.variables.centre, self.sales), self.columns)),
             self.centres,

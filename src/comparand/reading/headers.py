@@ -1,23 +1,36 @@
 """Recognising a header, however it is spelt."""
 
-import difflib
 import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from comparand.errors import ComparandError, suggestion
 
-NEAR_MISS = 0.86
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+"""Kana, Han and Hangul, in which each character stands as a word."""
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+|\d+|[/$€£#%]")
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_ACCENTS = re.compile("[\u0300-\u036f\u064b-\u065f]")
+_LETTERS = {"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "ı": "i", "ð": "d", "þ": "th", "đ": "d"}
+_BRACKETS = re.compile(r"[(\[（【].*?[)\]）】]")
+
+
+def fold(text: str) -> str:
+    """Without case or accents."""
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    for letter, plain in _LETTERS.items():
+        bare = bare.replace(letter, plain)
+    return unicodedata.normalize("NFC", bare)
 
 
 @lru_cache(maxsize=8192)
 def words(header: str) -> str:
     """'SalePrice (€)' becomes 'sale price €'."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKD", header))
-    bare = "".join(char for char in spaced if not unicodedata.combining(char)).casefold()
-    return " ".join(re.findall(r"[^\W_]+|[/$€£#%]", bare))
+    return " ".join(_WORD.findall(fold(_CAMEL.sub(" ", header))))
 
 
 def key(header: str) -> str:
@@ -25,57 +38,33 @@ def key(header: str) -> str:
     return words(header).replace(" ", "")
 
 
+def unbracketed(header: str) -> str:
+    return _BRACKETS.sub(" ", header)
+
+
 @lru_cache(maxsize=8192)
 def stem(header: str) -> str:
     """The key without a unit in brackets or a currency."""
-    bare = re.sub(r"[(\[（【].*?[)\]）】]", "", header)
-    units = r"[/$€£#%]| (in )?(usd|eur|gbp|cad|aud|chf|m2|ft2|sqm|sqft|sq ft|sf)$"
-    return re.sub(units, "", words(bare)).replace(" ", "") or key(header)
+    units = r"[/$€£#%]| (in )?(usd|eur|gbp|cad|aud|chf|m 2|ft 2|sqm|sqft|sq ft|sf)$"
+    return re.sub(units, "", words(unbracketed(header))).replace(" ", "") or key(header)
 
 
 @dataclass(frozen=True)
 class Synonyms:
-    """The headers that mean one thing."""
+    """Whole headers that mean one thing, the surest first."""
 
-    tiers: tuple[str, ...] = ()
-    """Comma-separated names, the surest tier first."""
-    hint: str | None = None
-    """A pattern that a header in no tier may match instead."""
-    unless: str | None = None
-    """A pattern that rules out a hint or a near miss."""
-
-    @cached_property
-    def _ranks(self) -> dict[str, int]:
-        tiers = reversed(list(enumerate(self.tiers)))
-        return {key(name): rank for rank, tier in tiers for name in tier.split(",")}
-
-    def rank(self, header: str, near_misses: bool = False) -> int | None:
-        """Lower is surer; None is no match."""
-        for form in (key(header), stem(header)):
-            if form in self._ranks:
-                return self._ranks[form]
-        if self.unless and re.search(self.unless, words(header)):
-            return None
-        if near_misses and len(stem(header)) > 3 and self._is_near(stem(header)):
-            return len(self.tiers)
-        return len(self.tiers) + 1 if self.hint and re.search(self.hint, words(header)) else None
-
-    def _is_near(self, form: str) -> bool:
-        swapped = any(sorted(form) == sorted(name) and form[0] == name[0] for name in self._ranks)
-        return swapped or bool(difflib.get_close_matches(form, self._ranks, 1, NEAR_MISS))
-
-    def matches(self, header: str) -> bool:
-        return self.rank(header) is not None
+    names: tuple[str, ...]
 
     def first(self, headers: Iterable[str]) -> str | None:
-        """The surest of the headers that match."""
-        ranks = {header: rank for header in headers if (rank := self.rank(header)) is not None}
-        return min(ranks, key=ranks.__getitem__, default=None)
+        spellings = [({key(header), stem(header)}, header) for header in headers]
+        return next(
+            (h for name in self.names for forms, h in spellings if key(name) in forms), None
+        )
 
 
 def lookup(name: str, headers: Iterable[str]) -> str | None:
     """The one header that is `name` in some spelling."""
-    known = list(headers)
+    known = dict.fromkeys(headers)
     if name in known:
         return name
     for form in (key, stem):

@@ -1,19 +1,25 @@
 """Reading a homes file as the sales were read, so that one row reads as a million do."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 import polars as pl
 
 from comparand.errors import ComparandError
 from comparand.layout import Column, Layout
-from comparand.options import Reading, names
+from comparand.messages import option
+from comparand.options import HomesReading, names
 from comparand.reading import scores, vocabulary
-from comparand.reading.formats.files import Raw, Source, read_raw
+from comparand.reading.formats.files import Source
 from comparand.reading.headers import lookup, require
-from comparand.reading.inference.roles import best_header, read_as, stated_roles
-from comparand.reading.parsing import numbers
+from comparand.reading.inference.coordinates import AXES, are_degrees, as_coordinate
+from comparand.reading.inference.roles import best_header
+from comparand.reading.opening import Opened, open_table, with_combined
+from comparand.reading.parsing import projection, units
 from comparand.reading.parsing.columns import Profile
-from comparand.reading.screening.assembly import LAND, Typed
+from comparand.reading.recipe import ROLES
+from comparand.reading.screening.homes import screened
+from comparand.reading.screening.typed import Typed
 from comparand.sales import Homes
 from comparand.text import listing
 
@@ -23,147 +29,203 @@ LABEL = "the id"
 
 
 def as_homes(
-    source: Source | Homes, layout: Layout, reading: Reading, as_of_column: str | None = None
+    source: Source | Homes,
+    layout: Layout,
+    reading: HomesReading,
+    as_of_column: str | None = None,
+    carry: Sequence[str] = (),
 ) -> Homes:
     """Homes from any source, even ones already read on other terms, as `layout` reads them."""
     if not isinstance(source, Homes):
-        return read_homes(source, layout, reading, as_of_column)
+        return read_homes(source, layout, reading, as_of_column, carry)
+    if replace(reading, as_is=False) != HomesReading():
+        raise ComparandError("These homes are already read, so no option for reading can apply.")
+    if carry and not source.carried.width:
+        source = replace(source, carried=_carried(source.table, carry, source.source))
     fits = source.layout == layout or all(c in source.all_columns for c in layout.columns)
     if fits and (not as_of_column or AS_OF in source.facts):
         return replace(source, layout=layout)
-    fresh = read_homes(source.table, layout, Reading(), as_of_column)
+    fresh = read_homes(source.table, layout, HomesReading(), as_of_column)
     facts = fresh.facts.with_columns(source.facts.select("row", "price", "refusal"))
     typed = replace(source, layout=layout) if fits else fresh
-    return replace(
-        typed, source=source.source, paths=source.paths, facts=facts, repairs=source.repairs
-    )
+    kept = {name: getattr(source, name) for name in ("source", "paths", "repairs", "carried")}
+    return replace(typed, facts=facts, **kept)
 
 
 def read_homes(
-    source: Source, layout: Layout, reading: Reading, as_of_column: str | None = None
+    source: Source,
+    layout: Layout,
+    reading: HomesReading,
+    as_of_column: str | None = None,
+    carry: Sequence[str] = (),
 ) -> Homes:
     """With `as_of_column`, the facts gain an `as of` column of dates.
 
     Where coordinates were swapped back, they gain `swapped` too.
     """
-    return homes_from(read_raw(source, reading), layout, reading, as_of_column)
+    check_options(reading, layout)
+    homes = homes_from(open_table(source, reading), layout, reading, as_of_column, carry)
+    if not len(homes):
+        raise ComparandError(f"No row of {homes.source} meets {option('where')}.")
+    return homes
+
+
+def check_options(reading: HomesReading, layout: Layout) -> None:
+    for role in ROLES:
+        if role != "id" and getattr(reading, role, None) and not getattr(layout.roles, role):
+            raise ComparandError(
+                f"{option(role)} would have no effect, as the sales had no {role.replace('_', ' ')} column."
+            )
 
 
 def homes_from(
-    raw: Raw,
+    opened: Opened,
     layout: Layout,
-    reading: Reading,
+    reading: HomesReading,
     as_of_column: str | None,
+    carry: Sequence[str] = (),
 ) -> Homes:
-    profile = Profile(raw, reading)
-    headers = raw.cells.columns
+    raw, recipe = opened.profile.raw, opened.recipe
+    combined = {
+        n: parts
+        for n, parts in layout.combined.items()
+        if all(lookup(p, raw.cells.columns) for p in parts)
+    }
+    raw = with_combined(raw, combined)
+    profile, headers = Profile(raw, recipe), raw.cells.columns
     ignored = {require(name, headers, raw.source) for name in names(reading.ignore, headers)}
     headers = [header for header in headers if header not in ignored]
+    # A recipe written for the sales names columns that homes need not have. An option does not.
+    stated = {
+        role: header
+        for role, name in recipe.roles.items()
+        if name and (header := lookup(name, headers))
+    }
+    stated |= {
+        r: require(name, headers, raw.source) for r in ROLES if (name := getattr(reading, r, None))
+    }
     playing = {name: role for role, name in asdict(layout.roles).items() if name}
-    stated = stated_roles(profile)
-    found = {column.name: lookup(column.header, headers) for column in layout.columns}
-    # A table that was already read holds the parts of a compound field, not the field.
-    split = {c.name for c in layout.columns if c.part and not found[c.name] and c.name in headers}
-    found |= {name: name for name in split}
-    stored = [replace(c, part=None) if c.name in split else c for c in layout.columns]
-    label = _label(profile, layout, headers, found, stated)
-    for name, role in playing.items():
-        if role == "id":
-            # Only a column that names parcels is matched against the sales.
-            is_parcel = label and not vocabulary.NOT_A_PARCEL_ID.matches(label)
-            found[name] = found[name] or (label if is_parcel else None)
-        elif role in stated:
-            found[name] = stated[role]
-        elif role in ("area", "latitude", "longitude") and not found[name]:
-            free = [header for header in headers if header not in found.values()]
-            found[name] = best_header(profile, role, free)
-
-    _find_in_other_units(found, layout, headers)
-    _find_by_other_names(found, layout, headers)
-    columns: list[Column] = []
-    factors: dict[str, float] = {}
-    for column in stored:
-        header, unit = found[column.name], layout.units.get(column.name)
-        if header and unit:
-            # A cell's own unit is converted to its header's, and that to the sales'.
-            written = (header != column.header and vocabulary.unit_in(header)) or unit
-            factor = numbers.factor(written, unit)
-            column = replace(column, unit=written if factor else unit)
-            factors |= {column.name: factor} if factor and factor != 1 else {}
-        columns.append(_reread(column, header, playing.get(column.name), profile))
-    located = [name for name, role in playing.items() if role in ("latitude", "longitude")]
-    used = [
-        c
-        for c in layout.columns
-        if c.name in located or c.name not in playing or playing[c.name] == "area"
-    ]
+    found, label = _headers(profile, layout, headers, stated)
+    used = [c for c in layout.columns if playing.get(c.name) in (None, "area", *AXES)]
     if used and not any(found[column.name] for column in used):
         raise ComparandError(
             f"{raw.source} has none of the columns that the model uses, such as "
             f"{listing([repr(column.header) for column in used], 4)}."
         )
+    columns, factors = _columns(profile, layout, found, playing)
     roles = layout.roles
     if label and label != found.get(roles.id or ""):
         roles = replace(roles, id=LABEL)
         columns.append(Column(LABEL, "id", label))
     if as_of_column:
-        order = next((c.day_first for c in layout.columns if c.name == roles.date), None)
-        column = profile.date(require(as_of_column, raw.cells.columns, raw.source), order)
-        if not profile.holds_dates(column.header) and len(profile.sample(column.header)):
-            raise ComparandError(
-                f"In {raw.source}, --as-of-column {as_of_column!r} holds no dates."
-            )
-        columns.append(replace(column, name=AS_OF))
+        columns.append(_as_of(profile, layout, as_of_column))
 
-    crs = reading.crs or layout.crs
     typed = Typed.of(raw, columns)
     typed.convert(factors)
+    crs = recipe.crs or layout.crs
+    if crs and not reading.crs and _are_in_degrees(typed.table, layout, crs):
+        crs = None
     swapped = None
-    if not reading.as_is:
+    if not recipe.as_is:
         if layout.bounds:
             swapped = typed.swap_back(roles, layout.bounds, crs)
         typed.repair(roles, projected=bool(crs))
-    facts = typed.facts(roles, crs, filter(None, (lookup(use, headers) for use in layout.uses)))
+    table, facts = (
+        typed.table,
+        typed.facts(roles, crs).with_columns(refusal=pl.lit(None, pl.String)),
+    )
     spare = [header for header in headers if header not in typed.headers.values()]
-    facts = _refuse_land(facts, [raw.cells[header] for header in spare])
+    if not recipe.as_is:
+        table, facts = screened(typed, facts, profile, layout, spare)
     if swapped is not None and swapped.any():
         facts = facts.with_columns(swapped.alias(SWAPPED))
-    if reading.as_is:
-        facts = facts.with_columns(refusal=pl.lit(None, pl.String))
     if as_of_column:
-        facts = facts.with_columns(typed.table[AS_OF])
-    table = scores.derive(typed.table, facts, columns, layout.distance_bands)
-    absent = tuple(column.name for column in used if not found[column.name])
-    omitted = pl.DataFrame(
-        {c.name: raw.omitted[c.header] for c in columns if c.header in raw.omitted}
-    )
+        facts = facts.with_columns(table[AS_OF])
     # Repairs go by the sales' names, whatever this file's headers are.
     renamed = {c.header: c.name for c in columns if c.header and c.header != c.name and not c.part}
     repairs = typed.repairs()
     if renamed and len(repairs):
         repairs = repairs.with_columns(pl.col("column").replace(renamed))
-    return Homes(
+    homes = Homes(
         raw.source,
         raw.paths,
         layout,
         facts,
-        table,
+        scores.derive(table, facts, columns, layout.distance_bands),
         repairs,
-        absent,
-        omitted=omitted,
-        spare=tuple(spare),
+        tuple(column.name for column in used if not found[column.name]),
+        omitted=pl.DataFrame(
+            {c.name: raw.omitted[c.header] for c in columns if c.header in raw.omitted}
+        ),
+        spare=tuple(header for header in spare if not lookup(header, names(carry, headers))),
+        carried=_carried(raw.cells, carry, raw.source),
     )
+    return homes.take(opened.wanted().to_numpy()) if recipe.where else homes
 
 
-def _refuse_land(facts: pl.DataFrame, spare: list[pl.Series]) -> pl.DataFrame:
-    """A column that the sales lack may still say that a row is vacant land."""
-    for cells in spare:
-        if cells.dtype == pl.String and not vocabulary.NOT_ITS_USE.matches(cells.name):
-            is_land = cells.str.contains(vocabulary.VACANT_LAND)
-            if is_land.any():
-                refusal = pl.coalesce("refusal", pl.when(is_land).then(pl.lit(LAND)))
-                facts = facts.with_columns(refusal)
-    return facts
+def _carried(cells: pl.DataFrame, carry: Sequence[str], source: str) -> pl.DataFrame:
+    wanted = (require(name, cells.columns, source) for name in names(carry, cells.columns))
+    return pl.DataFrame([cells[header] for header in dict.fromkeys(wanted)])
+
+
+def _headers(
+    profile: Profile, layout: Layout, headers: list[str], stated: dict[str, str]
+) -> tuple[dict[str, str | None], str | None]:
+    """The header of each of the layout's columns, and that of the ids."""
+    found = {column.name: lookup(column.header, headers) for column in layout.columns}
+    # A table that was already read holds the parts of a compound field, not the field.
+    found |= {
+        c.name: c.name for c in layout.columns if c.part and not found[c.name] and c.name in headers
+    }
+    label = _label(profile, layout, headers, found, stated)
+    for role, name in asdict(layout.roles).items():
+        if name and role == "id":
+            # Only a column that names parcels is matched against the sales.
+            is_parcel = label and not vocabulary.NOT_A_PARCEL_ID.matches(label)
+            found[name] = found[name] or (label if is_parcel else None)
+        elif name and role in stated and stated[role] != name:
+            found[name] = stated[role]
+        elif name and role in ("area", *AXES) and not found[name]:
+            free = [header for header in headers if header not in found.values()]
+            found[name] = best_header(profile, role, free)
+    _find_in_other_units(found, layout, headers)
+    _find_by_other_names(found, layout, headers)
+    return found, label
+
+
+def _columns(
+    profile: Profile, layout: Layout, found: dict[str, str | None], playing: dict[str, str]
+) -> tuple[list[Column], dict[str, float]]:
+    """How to read each of the layout's columns here, and the factors that give it the sales' unit."""
+    columns = []
+    factors: dict[str, float] = {}
+    for column in layout.columns:
+        header, unit = found[column.name], layout.units.get(column.name)
+        if header and column.part and not lookup(column.header, [header]):
+            column = replace(column, part=None)
+        if header and unit:
+            # A cell's own unit is converted to its header's, and that to the sales'.
+            written = (header != column.header and vocabulary.unit_in(header)) or unit
+            factor = units.factor(written, unit)
+            column = replace(column, unit=written if factor else unit)
+            factors |= {column.name: factor} if factor and factor != 1 else {}
+        columns.append(_reread(column, header, playing.get(column.name), profile))
+    return columns, factors
+
+
+def _as_of(profile: Profile, layout: Layout, name: str) -> Column:
+    raw = profile.raw
+    order = next((c.day_first for c in layout.columns if c.name == layout.roles.date), None)
+    column = profile.date(require(name, raw.cells.columns, raw.source), order)
+    if not profile.holds_dates(column.header) and len(profile.sample(column.header)):
+        raise ComparandError(f"In {raw.source}, {option('as_of_column', name)} holds no dates.")
+    return replace(column, name=AS_OF)
+
+
+def _are_in_degrees(table: pl.DataFrame, layout: Layout, crs: str) -> bool:
+    """Homes may have degrees, though the sales had a projected system."""
+    axes = (getattr(layout.roles, axis) for axis in AXES)
+    return all(name and are_degrees(table[name]) for name in axes) and projection.is_projected(crs)
 
 
 def _label(
@@ -203,10 +265,11 @@ def _reread(column: Column, header: str | None, role: str | None, profile: Profi
     """The stored type, in this file's spelling where its cells prove one."""
     if header is None:
         return replace(column, header="")
-    if role in ("latitude", "longitude"):
-        return replace(read_as(profile, role, header), name=column.name)
-    if column.kind == "date":
-        return replace(profile.date(header, column.day_first, needed=False), name=column.name)
+    if role in AXES:
+        return as_coordinate(profile, replace(column, header=header))
+    if column.kind in ("date", "year"):
+        order = profile.date(header, column.day_first, needed=False).day_first
+        return replace(column, header=header, day_first=order)
     if column.kind == "number" and column.part is None:
         return profile.number(header, column)
     return replace(column, header=header)

@@ -1,4 +1,4 @@
-"""Reading a sales file: find the roles, type the columns, repair, screen, and choose the features."""
+"""Reading a sales file: find the roles, type the columns, repair, screen, and choose the attributes."""
 
 from dataclasses import asdict, replace
 from functools import partial
@@ -10,17 +10,24 @@ import polars as pl
 from comparand import progress
 from comparand.arrays import Ints
 from comparand.errors import ComparandError
-from comparand.layout import Column, Layout, Roles
-from comparand.options import Reading, names
-from comparand.reading import scores, vocabulary
-from comparand.reading.formats.files import Raw, Source, read_raw
-from comparand.reading.headers import require
-from comparand.reading.inference import features
+from comparand.layout import Layout, Roles
+from comparand.messages import Message, option
+from comparand.options import Reading, only
+from comparand.reading import attributes, recipe_file, scores, vocabulary
+from comparand.reading.formats.files import Source
+from comparand.reading.inference import uses
+from comparand.reading.inference.evidence import Evidence
 from comparand.reading.inference.expectations import with_expectations
-from comparand.reading.inference.roles import find_roles, read_as
+from comparand.reading.inference.ids import ids_name_buildings
+from comparand.reading.inference.roles import Cast, find_roles
+from comparand.reading.opening import Opened, open_table
 from comparand.reading.parsing.columns import Profile
-from comparand.reading.screening.assembly import Typed, is_mangled
-from comparand.reading.screening.rows import screen
+from comparand.reading.reasons import Excluded
+from comparand.reading.record import recorded
+from comparand.reading.screening.identity import is_mangled
+from comparand.reading.screening.rows import Verdicts, flags, named_rows
+from comparand.reading.screening.typed import Typed
+from comparand.reading.sifting import Sifting
 from comparand.sales import Homes, Sales
 from comparand.text import count
 
@@ -29,95 +36,122 @@ UNIT_PRICE_ELASTICITY = 0.2
 
 def read_sales(source: Source | Sales, **options: Any) -> Sales:
     """Read, type and screen sales from files or a data frame. `options` are those of `Reading`."""
-    reading = Reading(**options)
+    reading = only(Reading, options)
     if isinstance(source, Sales):
         if reading != Reading():
             raise ComparandError("These sales are already read. Give the options to read_sales.")
         return source
     progress.report("Reading the sales", 0)
-    raw = read_raw(source, reading)
-    profile = Profile(raw, reading)
-    roles, notices = find_roles(profile)
-    return _assemble(raw, reading, roles, _columns(profile, roles), tuple(notices))
+    opened = open_table(source, reading, for_sales=True)
+    columns = attributes.as_stated(opened.profile, opened.recipe)
+    cast = find_roles(opened.profile, columns, opened.recipe)
+    if opened.recipe.scores:
+        scored = scores.attach(cast.columns, opened.recipe.scores, opened.profile.raw.source)
+        cast = replace(cast, columns=scored)
+    return _assemble(opened, cast)
 
 
 def _assemble(
-    raw: Raw,
-    reading: Reading,
-    roles: Roles,
-    columns: list[Column],
-    found: tuple[str, ...],
-    counters: set[str] | None = None,
-    rows: Ints | None = None,
+    opened: Opened, cast: Cast, counters: set[str] | None = None, rows: Ints | None = None
 ) -> Sales:
     """With `rows`, everything that depends on the values is decided from those rows alone."""
-    whole, notices = raw, list(found)
+    whole, recipe, roles = opened, opened.recipe, cast.roles
+    raw = opened.profile.raw
+    rows_read = len(raw.cells)
     if rows is not None:
         raw = replace(raw, cells=raw.cells[rows], overflow=raw.overflow[rows])
-    typed = Typed.of(raw, columns)
-    if not reading.as_is:
-        typed.repair(roles, projected=bool(reading.crs))
+        opened = replace(opened, profile=Profile(raw, recipe))
+    typed = Typed.of(raw, cast.columns)
+    if not recipe.as_is:
+        typed.repair(roles, projected=bool(recipe.crs))
         typed.repair_against_the_rest(roles)
-    facts, repairs = typed.facts(roles, reading.crs), typed.repairs()
+    facts, repairs = typed.facts(roles, recipe.crs), typed.repairs()
     if rows is not None:
         numbers = pl.lit(pl.Series(rows + 1, dtype=pl.Int64)).gather(pl.col("row") - 1)
         facts, repairs = facts.with_columns(row=numbers), repairs.with_columns(row=numbers)
-    if reading.as_is:
-        facts = facts.with_columns(refusal=pl.lit(None, pl.String))
-    bands = scores.distance_bands(facts) if reading.scores == scores.GUANGZHOU else None
-    table = scores.derive(typed.table, facts, columns, bands)
+    bands = scores.distance_bands(facts) if recipe.scores == recipe_file.BUNDLED_SCORES else None
+    table = scores.derive(typed.table, facts, cast.columns, bands)
+    counters = _counters(table, roles) if counters is None else counters
+    again = partial(_assemble, whole, cast, counters)
 
-    if counters is None:
-        counters = _counters(table, roles)
-    again = partial(_assemble, whole, reading, roles, columns, found, counters)
-    reasons = screen(table, facts, counters, roles.id, reading, len(whole.cells))
-    excluded = facts.select("row", reasons).drop_nulls()
-    if len(excluded) == len(facts):
-        tally = "; ".join(f"{why} ({n:,})" for why, n in reasons.value_counts(sort=True).rows())
-        raise ComparandError(f"No row of {raw.source} is a usable sale: {tally}.")
-    kept = reasons.is_null()
-    kept_table, kept_facts = (
-        (table.filter(kept), facts.filter(kept)) if len(excluded) else (table, facts)
+    verdicts, wanted = Verdicts(len(facts)), flags(opened.wanted())
+    dropped, spared = (
+        named_rows(getattr(recipe, name), rows_read, name)[slice(None) if rows is None else rows]
+        for name in ("drop_rows", "keep_rows")
     )
-
+    verdicts.exclude(dropped, Excluded.DROPPED)
+    verdicts.exclude(~wanted, Excluded.UNWANTED)
+    verdicts.exclude(flags(facts["price"].is_null()), Excluded.NO_PRICE)
+    verdicts.exclude(flags(facts["price"] <= 0), Excluded.NOMINAL)
+    verdicts.spared = spared
     names_homes = bool(roles.id) and roles.id not in counters
-    if names_homes and not reading.id and _ids_name_buildings(kept_facts):
-        notices.append(f"{roles.id!r} is shared by different homes, so it is used as a category.")
-        roles, names_homes = replace(roles, id=None), False
-        columns = [replace(c, kind="text") if c.kind == "id" else c for c in columns]
-        facts, kept_facts = (
-            f.with_columns(id=pl.lit(None, pl.String)) for f in (facts, kept_facts)
+    is_shared = names_homes and ids_name_buildings(facts)
+    columns = attributes.with_derived(cast.columns, table)
+    sifting = Sifting(
+        Evidence(opened.profile, roles, columns, table, facts, wanted), recipe, verdicts, counters
+    )
+    sifting.refusals.spared = spared
+    if not recipe.as_is and verdicts.kept.any():
+        sifting.run(flags(typed.shifted()), names_homes and not is_shared)
+    table, facts = sifting.table, sifting.facts.with_columns(refusal=sifting.refusals.reasons())
+    gone = np.flatnonzero(~verdicts.kept)
+    excluded = pl.DataFrame([facts["row"].gather(gone), verdicts.reasons(gone)])
+    if len(excluded) == len(facts):
+        tally = "; ".join(
+            f"{why} ({n:,})" for why, n in excluded["reason"].value_counts(sort=True).rows()
         )
+        raise ComparandError(f"No row of {raw.source} is a usable sale: {tally}.")
+
+    notices = [*raw.notices, *cast.notices]
+    if is_shared and not recipe.id:
+        notices.append(f"{roles.id!r} is shared by different homes, so it is used as a category.")
+        columns = [replace(c, kind="text") if c.kind == "id" else c for c in columns]
+        roles, names_homes = replace(roles, id=None), False
+        facts = facts.with_columns(id=pl.lit(None, pl.String))
     if mangled := int(is_mangled(facts["id"]).sum()):
         notices.append(
             f"A spreadsheet has rounded {count(mangled, 'id')}, as in 6.2228E+11. "
             "They do not count as repeat sales."
         )
-    ignored = _left_out(kept_table, kept_facts, columns, roles, counters, reading, raw)
-    playing = set(asdict(roles).values()) - {roles.area}
-    chosen = tuple(name for name in table.columns if name not in ignored and name not in playing)
-    needed = {*playing, *chosen, *(p for name in chosen for p in scores.ingredients(name, columns))}
+    kept = pl.Series(verdicts.kept)
+    kept_table, kept_facts = (
+        (table.filter(kept), facts.filter(kept)) if len(gone) else (table, facts)
+    )
+    choice = attributes.choose(sifting, kept_table, kept_facts, columns, roles)
+    table, kept_table = choice.in_years(table), choice.in_years(kept_table)
+    read = [column for column in choice.columns if column.header in raw.cells.columns]
+    needed = {*asdict(roles).values(), *choice.features}
+    needed |= {part for name in choice.features for part in scores.ingredients(name, read)}
     layout = Layout(
         roles,
-        tuple(column for column in columns if column.name in needed),
-        chosen,
+        tuple(column for column in read if column.name in needed),
+        choice.features,
         names_homes,
         vocabulary.ADDRESS.matches(roles.id or "") or vocabulary.PERSON.matches(roles.id or ""),
-        reading.crs,
+        recipe.crs,
         bands,
+        home_types=() if recipe.as_is else tuple(sifting.recipe.home_type),
+        combined=recipe.combined,
     )
     layout = with_expectations(layout, kept_facts, kept_table)
-    everyone = Homes(
-        raw.source, raw.paths, layout, facts, table, repairs, (), all_columns=tuple(columns)
+    layout = replace(layout, units=layout.units | attributes.stated_units(recipe, read, raw.source))
+    decisions = (*opened.decisions, *cast.decisions, *sifting.decisions, *choice.decisions)
+    layout = replace(
+        layout, recipe=recorded(opened.profile, sifting.recipe, layout, choice, decisions)
     )
-    kept_homes = {**vars(everyone), "facts": kept_facts, "table": kept_table}
-    notices = [*raw.notices, *notices, *_unit_price_notice(kept_facts, roles)]
+    everyone = Homes(
+        raw.source, raw.paths, layout, facts, table, repairs, (), all_columns=tuple(read)
+    )
     return Sales(
-        **kept_homes,
+        **{**vars(everyone), "facts": kept_facts, "table": kept_table},
         everyone=everyone,
+        wanted=wanted,
         excluded=excluded,
-        ignored=ignored,
-        notices=tuple(notices),
+        ignored=dict(choice.left_out),
+        protected=choice.protected,
+        publisher=recipe.publisher,
+        decisions=tuple(decision for decision in decisions if decision.claim),
+        notices=(*notices, *_unit_price_notice(kept_facts, roles)),
         from_rows=again,
     )
 
@@ -126,72 +160,11 @@ def _counters(table: pl.DataFrame, roles: Roles) -> set[str]:
     """The columns that only number the rows."""
     playing = set(asdict(roles).values()) - {roles.id}
     spare = (column for column in table if column.name not in playing and column.dtype != pl.Date)
-    return {column.name for column in spare if features.is_row_number(column)}
-
-
-def _columns(profile: Profile, roles: Roles) -> list[Column]:
-    playing = {header: role for role, header in asdict(roles).items() if header}
-    headers = profile.raw.cells.columns
-    columns = [
-        column
-        for header in headers
-        for column in (
-            [read_as(profile, playing[header], header)]
-            if header in playing
-            else profile.infer(header)
-        )
-    ]
-    taken = set(headers)
-    for place, column in enumerate(columns):
-        if column.name != column.header and column.name in taken:
-            columns[place] = replace(column, name=f"{column.header} {column.name}")
-        taken.add(columns[place].name)
-    if profile.options.scores:
-        return scores.attach(columns, profile.options.scores, profile.raw.source)
-    return columns
-
-
-def _ids_name_buildings(facts: pl.DataFrame) -> bool:
-    """A land parcel's number is shared by its flats, which differ in size."""
-    sample = facts.head(100_000).select("id", "area").drop_nulls()
-    spread = (pl.col("area").max() / pl.col("area").min()).alias("spread")
-    repeats = sample.filter(~is_mangled(sample["id"])).group_by("id").agg(pl.len(), spread)
-    repeats = repeats.filter(pl.col("len") > 1)
-    return len(repeats) >= 10 and (repeats["spread"] > 1.1).sum() > len(repeats) / 2
-
-
-def _left_out(
-    table: pl.DataFrame,
-    facts: pl.DataFrame,
-    columns: list[Column],
-    roles: Roles,
-    counters: set[str],
-    reading: Reading,
-    raw: Raw,
-) -> dict[str, str]:
-    known = {column.name for column in columns}
-    derived = [Column(name, "number", name) for name in table.columns if name not in known]
-    reasons = features.reasons_to_leave_out(table, facts, columns + derived, roles, counters)
-    for column in derived:
-        reasons |= dict.fromkeys(scores.ingredients(column.name, columns), f"used in {column.name}")
-
-    def named(given: list[str]) -> list[str]:
-        spellings = [*table.columns, *raw.cells.columns]
-        wanted = {require(name, dict.fromkeys(spellings), raw.source) for name in given}
-        return [c.name for c in columns + derived if c.name in wanted or c.header in wanted]
-
-    for name in named(names(reading.keep, table.columns)):
-        if reasons.pop(name, None) == features.PROTECTED:
-            raise ComparandError(
-                f"--keep {name!r} is refused: {features.PROTECTED} may group a fairness audit, "
-                "but never set a value. Rename the column if it holds something else."
-            )
-    dropped = named(names(reading.ignore, table.columns))
-    return reasons | dict.fromkeys(dropped, "named with --ignore")
+    return {column.name for column in spare if uses.is_row_number(column)}
 
 
 def _unit_price_notice(facts: pl.DataFrame, roles: Roles) -> list[str]:
-    sample = facts.select("area", "price").gather_every(1 + len(facts) // 50_000)
+    sample = facts.select("area", "price").gather_every(1 + len(facts) // 10_000)
     pairs = sample.filter(pl.col("area") > 0).to_numpy()
     if roles.unit_price or len(pairs) < 20:
         return []
@@ -201,6 +174,8 @@ def _unit_price_notice(facts: pl.DataFrame, roles: Roles) -> list[str]:
     if growth == 0 or rise / growth > UNIT_PRICE_ELASTICITY:
         return []
     return [
-        f"{roles.price!r} does not rise with {roles.area!r}, so it looks like a price per unit of "
-        f"area, and values will be too. For total prices, use --unit-price {roles.price!r}."
+        Message(
+            f"{roles.price!r} does not rise with {roles.area!r}, so it looks like a price per unit of "
+            f"area, and values will be too. For total prices, use {option('unit_price', roles.price)}."
+        )
     ]

@@ -9,16 +9,16 @@ import polars as pl
 from comparand import data, geo
 from comparand.errors import ComparandError
 from comparand.layout import Column
-from comparand.options import Reading
+from comparand.options import TableReading
 from comparand.reading import vocabulary
+from comparand.reading.conditions import BLANK
 from comparand.reading.formats.files import read_raw
 from comparand.reading.headers import lookup, require
 from comparand.reading.parsing import numbers
 from comparand.reading.parsing.labels import label_keys
+from comparand.reading.recipe_file import BUNDLED_SCORES
 from comparand.sales import DAYS_PER_YEAR
 
-GUANGZHOU = "guangzhou"
-BLANK = "(blank)"
 HOLDING = "holding_years"
 MIDDLE_STOREYS = 11
 _ROOMS = ("bedrooms", "halls", "kitchens", "bathrooms")
@@ -31,7 +31,7 @@ def attach(columns: list[Column], scores: str, source: str) -> list[Column]:
     scored = {}
     for names, table in tables.items():
         name = next(filter(None, (lookup(name, known) for name in names.split("|"))), None)
-        if name or scores != GUANGZHOU:
+        if name or scores != BUNDLED_SCORES:
             scored[name or require(names, known, source)] = table
     result = {}
     for column in columns:
@@ -45,7 +45,7 @@ def attach(columns: list[Column], scores: str, source: str) -> list[Column]:
 
 def _tables(scores: str) -> dict[str, dict[str, float]]:
     bundled = data.FOLDER / "guangzhou_scores.csv"
-    raw = read_raw(bundled if scores == GUANGZHOU else scores, Reading())
+    raw = read_raw(bundled if scores == BUNDLED_SCORES else scores, TableReading())
     headers = (
         require(name, raw.cells.columns, raw.source) for name in ("column", "value", "score")
     )

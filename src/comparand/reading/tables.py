@@ -7,13 +7,15 @@ from typing import Literal
 import polars as pl
 
 from comparand.layout import Column
-from comparand.options import Reading
-from comparand.reading import vocabulary
-from comparand.reading.formats.files import Source, read_raw
-from comparand.reading.headers import Synonyms, require
+from comparand.options import TableReading
+from comparand.reading.formats.files import Source
+from comparand.reading.headers import Synonyms, lookup, require
 from comparand.reading.inference.roles import best_header
+from comparand.reading.opening import open_table
 from comparand.reading.parsing.columns import Profile
-from comparand.reading.screening.assembly import Typed
+from comparand.reading.recipe import Recipe
+from comparand.reading.screening.typed import Typed
+from comparand.reading.vocabulary import Meaning
 
 Kind = Literal["amount", "number", "date", "id", "text", "any"]
 
@@ -21,10 +23,15 @@ Kind = Literal["amount", "number", "date", "id", "text", "any"]
 @dataclass(frozen=True)
 class Sheet:
     profile: Profile
+    recipe: Recipe
+    wanted: pl.Series
 
     @classmethod
-    def open(cls, source: Source, reading: Reading) -> "Sheet":
-        return cls(Profile(read_raw(source, reading), reading))
+    def open(cls, source: Source, reading: TableReading) -> "Sheet":
+        opened = open_table(source, reading)
+        return cls(
+            opened.profile, opened.recipe.within(opened.profile.raw.cells.columns), opened.wanted()
+        )
 
     @property
     def source(self) -> str:
@@ -38,13 +45,14 @@ class Sheet:
     def headers(self) -> list[str]:
         return self.profile.raw.cells.columns
 
-    def find(self, given: str | None, meaning: Synonyms | str) -> str | None:
+    def find(self, given: str | None, meaning: Meaning | Synonyms | str) -> str | None:
         """The header that the user gave, or else the one with that meaning or that sales role."""
         if given is not None:
             return require(given, self.headers, self.source)
-        if isinstance(meaning, Synonyms):
+        if not isinstance(meaning, str):
             return meaning.first(self.headers)
-        assert meaning in vocabulary.ROLES
+        if (stated := self.recipe.roles.get(meaning)) is not None:
+            return lookup(stated, self.headers) if stated else None
         return best_header(self.profile, meaning, self.headers)
 
     def read(self, wanted: dict[str, tuple[str | None, Kind]]) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -54,7 +62,10 @@ class Sheet:
             for name, (header, kind) in wanted.items()
         ]
         typed = Typed.of(self.profile.raw, columns)
-        return typed.table, typed.repairs()
+        repairs = typed.repairs()
+        return typed.table.filter(self.wanted), repairs.filter(
+            self.wanted.gather(repairs["row"] - 1)
+        )
 
     def _column(self, header: str | None, kind: Kind) -> Column:
         if header is None or kind in ("id", "text"):

@@ -1,254 +1,286 @@
-"""What headers mean, in English, Chinese, French, Spanish and German.
+"""What a header or a label means, composed of the concepts that `words/` names in each language."""
 
-Patterns are matched against a header's lower-case, unaccented words.
-"""
-
+import difflib
 import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import Enum
+from functools import cache, cached_property, lru_cache
 
-from comparand.reading.headers import Synonyms, words
+from comparand.reading import lexicon
+from comparand.reading.headers import fold, stem, unbracketed, words
+from comparand.reading.lexicon import Lexicon, Match
 
-_PRICE = r"price|\bprix|\bprecio|preis|价"
-_PER_AREA = r"sq ?(uare)? ?(f|m)|\b(m2|ft2|sf|psf|qm|psm|ping)\b|unit area|平米|平方"
-_PER = r"(/|\b(per|par|por|pro|of)\b|per(?=sq)|每)"
-_ESTIMATE = (
-    r"assess|apprais|estimat|\bavm\b|valuation|\bvalue\b|\bvaleur\b|\bvalor\b|wert\b|评估|估价"
-    r"|\b(land|total|market|just|bldg|imp|improvement|taxable) ?val|\bav\b|\bemv\b"
-    r"|\btax(es)?\b(?! (class|district|area|code|map|zone|lot))|taxamount|taxe fonciere|steuer"
-)
-_OTHER_SPACE = (
-    r"\b(lot|land|plot|site|garage|basement|bsmt|pool|porch|deck|garden|terrain|terrace|balcony"
-    r"|parcela|solar|vnr|above|price|per|code|name|assessment|tax|common)\b|lot\d|\d\d|grundst"
-    r"|土地|占地|套内|/"
-)
+NEAR_MISS = 0.85
+_MISTYPED = ("price", "area", "date", "latitude", "longitude", "living")
+_HEADER_UNITS = {
+    **dict.fromkeys(("m2", "sqft", "sqyd", "tsubo"), ("area",)),
+    **dict.fromkeys(("acre", "ha"), ("area", "lot")),
+    **dict.fromkeys(("km", "mi"), ("attribute",)),
+}
+"""The units that a header may name, with what they say of the column."""
+PLAIN = 0.7
+"""What a header's prior gains when it has no word that is not understood."""
+
+
+@cache
+def _header_terms() -> Lexicon:
+    terms = dict(lexicon.lists("headers"))
+    for unit, concepts in _HEADER_UNITS.items():
+        # 'AC' is more often air conditioning, and one character is part of many words.
+        spellings = lexicon.spellings("units")[unit]
+        clear = ",".join(s for s in spellings if len(s) > 2 or s in ("m2", "м2", "sf", "qm", "km"))
+        for concept in (f"in {unit}", *concepts):
+            terms[concept] = f"{terms.get(concept, '')},{clear}"
+    return Lexicon.of(terms)
+
+
+@cache
+def _label_terms() -> Lexicon:
+    return Lexicon.of(lexicon.lists("labels"))
+
+
+def _respelt(word: str) -> str:
+    if len(word) < 3 or word in _header_terms().whole:
+        return word
+    alike = [known for known in _MISTYPED if known[0] == word[0]]
+    swapped = [known for known in alike if sorted(known) == sorted(word)]
+    return next(iter(swapped or difflib.get_close_matches(word, alike, 1, NEAR_MISS)), word)
+
+
+@lru_cache(maxsize=8192)
+def _read(header: str) -> tuple[str, list[Match]]:
+    """The header's letters, and the terms among them."""
+    terms = _header_terms()
+    found = [piece for word in words(header[:200]).split() for piece in terms.split(_respelt(word))]
+    return "".join(found), terms.matches(header, found)
+
+
+@lru_cache(maxsize=8192)
+def concepts(header: str) -> frozenset[str]:
+    return frozenset().union(*(match.concepts for match in _read(header)[1])) - {"filler"}
+
+
+def is_understood(header: str) -> bool:
+    """Whether anything is known of what the header means."""
+    return bool(concepts(header))
+
+
+@lru_cache(maxsize=8192)
+def _is_plain(header: str) -> bool:
+    letters, matches = _read(unbracketed(header))
+    covered = {place for start, end, _ in matches for place in range(start, end)}
+    return len(covered) >= len(letters.strip("$€£"))
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """The headers that have all the concepts of any one sense, and none of `unless`."""
+
+    senses: str | Mapping[str, float]
+    """Comma-separated, or each with its prior. A sense's concepts are separated by spaces."""
+    unless: str = ""
+
+    @cached_property
+    def _senses(self) -> list[tuple[frozenset[str], float]]:
+        senses = self.senses
+        priors = dict.fromkeys(senses.split(","), 1.0) if isinstance(senses, str) else senses
+        return [(frozenset(sense.split()), prior) for sense, prior in priors.items()]
+
+    def prior(self, header: str) -> float:
+        """How strongly the header alone says so. 0 if not at all."""
+        found = concepts(header)
+        prior = max((prior for sense, prior in self._senses if sense <= found), default=0.0)
+        if not prior or not found.isdisjoint(self.unless.split()):
+            return 0.0
+        return prior + PLAIN * _is_plain(header)
+
+    def matches(self, header: str) -> bool:
+        return self.prior(header) > 0
+
+    def first(self, headers: Iterable[str]) -> str | None:
+        """The surest of the headers that match."""
+        return max(filter(self.matches, headers), key=self.prior, default=None)
+
+
+_OTHER_MONEY = "estimate loan rent fee previous lot other_space"
+_OTHER_DAY = "built renovated previous cancelled protected age"
+_NO_MEASURE = "id code type date place"
 
 ROLES = {
-    "unit_price": Synonyms(
-        (
-            "unit price,单价,house single price,ppsf,psf,ppsm,prix m2,precio m2,quadratmeterpreis,均价",
-        ),
-        hint=rf"({_PRICE}|[$€£]|元).*{_PER}.*({_PER_AREA})|(price|prix|precio|preis) ?(m2|sqm|psf)$",
-        unless=r"\b(lot|land|list|asking)\b",
+    "price": Meaning(
+        {"sale price": 3, "sale amount": 2.5, "price": 2, "amount": 0.3},
+        f"{_OTHER_MONEY} per unit_price area finances date year type code",
     ),
-    "price": Synonyms(
-        (
-            "sale price,sales price,sold price,selling price,close price,closed price,closing price,"
-            "price paid,purchase price,transaction price,resale price,sale amount,sale amt,"
-            "consideration,成交价,成交总价,成交价格,valeur fonciere,prix de vente,precio de venta,"
-            "kaufpreis,verkaufspreis",
-            "price,total price,house price,home price,总价,房价,售价,价格,house total money,prix,precio,"
-            "preis,last sale price",
-            "list price,listing price,asking price,挂牌价,amount,importe",
-        ),
-        hint=_PRICE,
-        unless=rf"{_ESTIMATE}|{_PER}|{_PER_AREA}|\b(log|ln|prev\w*|prior|unit|rent\w*|index)\b|park",
+    "unit_price": Meaning(
+        {"unit_price": 2, "price per area": 2, "amount per area": 1, "price area": 1},
+        f"{_OTHER_MONEY} listing",
     ),
-    "area": Synonyms(
-        (
-            "living area,gr liv area,sqft living,living sqft,living space,gla,gross living area,"
-            "livable area,total livable area,total finished area,"
-            "finished area,finished sqft,heated area,heated sqft,total living area,tla,sfla,"
-            "建筑面积,house building area,surface habitable,surface reelle bati,wohnflache,"
-            "wohnflaeche,superficie construida,constructed area",
-            "area,floor area,total floor area,square feet,square footage,sqft,sq ft,square meters,"
-            "square metres,sqm,m2,building area,building sqft,bldg sqft,gross square feet,tot sf,"
-            "面积,surface,superficie,flache,flaeche,metros cuadrados",
-            "size,house size,home size,total area,gross area,square,套内面积",
-        ),
-        hint=r"\b(living|floor|building|bldg|heated|finished|interior) (area|sq|sf|size)|面积",
-        unless=_OTHER_SPACE,
+    "area": Meaning(
+        {"living area": 2.5, "building area": 2.25, "area": 2, "inner_area": 1.5},
+        f"lot other_space price amount per unit_price estimate rent fee {_NO_MEASURE}",
     ),
-    "date": Synonyms(
-        (
-            "sale date,sales date,sold date,date sold,date of sale,close date,closing date,sale dt,"
-            "transaction date,date of transfer,transfer date,sold on,成交时间,成交日期,交易日期,"
-            "trade time,date mutation,date de vente,fecha de venta,verkaufsdatum,kaufdatum",
-            "date,sold,日期,fecha,datum,deed date,contract date,settlement date,last sale date",
-            "list date,listing date,listed,挂牌时间,house list date,recording date,recorded date",
-            "month,period,quarter,sale month,sale quarter",
-        ),
-        hint=r"\b(sale|sold|transaction|closing|transfer) (date|time)|\bdate (of )?(sale|sold)",
-        unless=r"prev|prior|built|birth|updat",
+    "date": Meaning(
+        {"sale date": 3, "date": 2, "sale period": 1.4, "sale month": 1.4, "period": 1, "month": 1},
+        f"{_OTHER_DAY} estimate loan about_sale",
     ),
-    "year": Synonyms(
-        (
-            "year sold,yr sold,sale year,sale yr,sold year,year of sale,成交年份",
-            "year,annee,ano,jahr,年份",
-        )
+    "year": Meaning(
+        {"sale year": 3, "year": 0.2}, f"{_OTHER_DAY} estimate record building attribute loan fee"
     ),
-    "month": Synonyms(
-        (
-            "month sold,mo sold,sale month,sold month,month of sale,成交月份",
-            "month,mois,mes,monat,月份",
-        )
-    ),
-    "day": Synonyms(("day sold,sale day,day of sale", "day,jour,dia,tag")),
-    "latitude": Synonyms(
-        ("latitude,lat,纬度,latitud,breitengrad,breite", "y,y coord,y coordinate,northing,point y"),
-        hint=r"\blat(itude)?\b",
-    ),
-    "longitude": Synonyms(
-        (
-            "longitude,lon,long,lng,经度,longitud,langengrad,laengengrad,lange",
-            "x,x coord,x coordinate,easting,point x",
-        ),
-        hint=r"\b(lon|lng|longitude)\b",
-    ),
-    "id": Synonyms(
-        (
-            "parcel id,parcel number,parcel no,parcel,parid,pin,pid,apn,property id,home id,"
-            "house id,uprn,bbl,folio,account number,id parcelle,referencia catastral,asset id",
-            "id,listing id,mls,mls number,loan id,loan number,loan no,reference,ref,编号,房源编号,identifiant",
-        )
+    "month": Meaning({"sale month": 3, "month": 1}, f"{_OTHER_DAY} per"),
+    "day": Meaning({"sale day": 3, "day": 1, "sale date": 1}, f"{_OTHER_DAY} about_sale"),
+    "latitude": Meaning({"latitude": 3, "northing": 2, "y": 1}),
+    "longitude": Meaning({"longitude": 3, "easting": 2, "x": 1}),
+    "id": Meaning(
+        {"parcel": 3, "case id": 1.8, "case": 1.5, "id": 0.5},
+        "deed sale previous area amount price rooms bedrooms bathrooms dwellings card person address "
+        "postcode place block floor type use date attribute other_space",
     ),
 }
+SIDE_EVENT = Meaning("listing, record")
+"""Of a price or a date: it is not the sale's own, though it may be the best there is."""
 
-NOT_A_PARCEL_ID = Synonyms(hint=r"\b(loan|mortgage|listing|mls|application|case)\b|房源")
-DEED = Synonyms(
-    (
-        "id mutation,deed,deed id,deed number,deed no,document number,doc number,doc no,"
-        "instrument number,instrument no,sale id,transaction id,excise tax number,合同编号",
-    )
+BEDROOMS = Meaning("bedrooms", "area")
+BATHROOMS = Meaning("bathrooms", "area other_space")
+ROOMS = Meaning("rooms, bedrooms, bathrooms", "area price")
+YEAR_BUILT = Meaning("built year", "renovated estimate")
+LOT = Meaning({"lot area": 2, "lot": 0.2}, f"price amount estimate use attribute {_NO_MEASURE}")
+SIZE = Meaning(
+    "area, inner_area, other_space", f"price amount rooms bathrooms attribute {_NO_MEASURE}"
 )
-VALIDITY = Synonyms(
-    (
-        "valid,valid sale,sale valid,is valid,validity,sale validity,qualified,qualified sale,"
-        "qualification,sale qualification,arms length,arm s length,is arms length,"
-        "arms length sale,nature mutation",
-    )
+INNER_AREA = Meaning("inner_area")
+DWELLINGS = Meaning("dwellings")
+FLOOR = Meaning("floor")
+MEASURE = Meaning("price, unit_price, amount, area, inner_area, fee, rent", _NO_MEASURE)
+RENT = Meaning("rent")
+RUNNING_COST = Meaning("rent, fee")
+VALUE = Meaning({"estimate": 1, "amount": 0.5}, "sale price lot building date year loan")
+POSTCODE = Meaning("postcode", "person")
+PLACE = Meaning(
+    "postcode, place, block", "area attribute rooms dwellings price amount latitude longitude"
 )
-PROPERTY_TYPE = Synonyms(
-    (
-        "property type,home type,type local,building class category,property class,property use,"
-        "land use,use type,房屋用途,house usage,type de bien,tipo de inmueble,objektart",
-        "type,use,building type,category,用途,tipo",
-    )
+BLOCK = Meaning("block", "type use area year attribute")
+NUMBERED = Meaning("code, id, place, block, postcode, type, use", "rooms bedrooms bathrooms area")
+ADDRESS = Meaning("address", "postcode place type")
+TITLE = Meaning("title")
+PERSON = Meaning("person", "occupancy type")
+OCCUPANCY = Meaning("occupancy, status")
+LAST_TRADE = Meaning("previous")
+NOT_A_PARCEL_ID = Meaning("case, loan, listing")
+DEED = Meaning({"deed": 2, "sale id": 1}, "type code date sale_kind validity")
+CARD = Meaning("card", "finances")
+HOME_TYPE = Meaning("use", "not_its_use other_space sale")
+_NOT_ITS_USE = Meaning("not_its_use, other_space, address, title, remarks, person")
+_OF_ITS_PLACE = Meaning("place, block, area", "type use")
+VALIDITY = Meaning("validity", "invalidity built area address")
+INVALIDITY = Meaning("invalidity, cancelled")
+SALE_KIND = Meaning(
+    "sale_kind, sale type, sale code, deed type, deed code, deed id, deed", "date price area use"
 )
-VALUE = Synonyms(("value,assessed value,assessment,estimate,appraised value,market value,avm",))
-RENT = Synonyms(hint=r"\brent(al)?\b|loyer|miete|alquiler|租金")
-RUNNING_COST = Synonyms(hint=rf"{RENT.hint}|\b(fees?|hoa|dues|service charge)\b|hausgeld|物业费")
-HEADER_UNITS = {
-    "sqft": r"sq ?(uare)? ?f(ee|oo)?t\w*|\b(sf|ft2|ft 2)\b",
-    "m2": r"\b(sq ?(uare)? ?m(et(er|re)s?)?|m2|m 2|qm)\b|平米|平方米",
-    "acre": r"\bacre\w*",
-    "ha": r"\b(ha|hectares?)$",
-    "km": r"\b(km|kilomet(er|re)s)\b|公里",
-    "mi": r"\b(mi|miles)$",
-}
-"""By their keys in `numbers.UNITS`."""
-LOT = Synonyms(
-    ("lot,land,plot,terrain,parcela,solar,acres,acreage,total area",),
-    hint=r"\b(lot|land|plot|site) ?(area|size|sq|sf|m2|acre)|(sqft|sf|area|size) (of )?(lot|land)"
-    r"|surface (du )?terrain|grundst\w*(flache|grosse)|土地面积|占地",
-)
-SIZE = Synonyms(
-    hint=r"area|size|surface|superficie|flache|面积|\b(basement|bsmt|garage)$", unless="code"
-)
-ROOMS = Synonyms(
-    hint=r"bed|bath|room|\brms|bdrm|\bpieces|chambre|zimmer|habitacion|dormitorio|\bbanos|卧室|室$"
-)
-DWELLINGS = Synonyms(
-    ("units,buildings",),
-    hint=r"(living|dwelling|res\w*|housing|n\w*( of)?) units|(number of|num) b\w*l\w*gs",
-)
-NUMBERED = Synonyms(hint=r"code|\b(id|no|nbr|number|nbhd|district|zone|ward|tract|class|type)$")
-OCCUPANCY = Synonyms(hint=r"occup|possession|tenan|status")
-LAST_TRADE = Synonyms(("上次交易,house last trade,last trade,previous sale date,prior sale date",))
-INNER_AREA = Synonyms(("套内面积,house inner area",))
-YEAR_BUILT = Synonyms(
-    hint=r"(year|yr) ?(of )?(built|blt|constr)|(built|construction|build) ?(year|yr)|baujahr"
-    r"|(annee|ano) (de )?constru|建成年|建筑年代|建造年"
-)
-BEDROOMS = Synonyms(("bedrooms,beds,bdrms,bds,br,bed,bedroom,num bedrooms,number of bedrooms",))
-BATHROOMS = Synonyms(("bathrooms,baths,ba,bath,bathroom,num bathrooms,number of bathrooms",))
-POSTCODE = Synonyms(("zip,zip code,zip or postal code,postcode,postal code",))
-HOME_TYPE = Synonyms(("property type,prop type,home type",))
+STATUS = Meaning("status", "occupancy protected built renovated attribute")
+REMARKS = Meaning("remarks")
 SAME_ATTRIBUTE = (BEDROOMS, BATHROOMS, YEAR_BUILT, LOT, POSTCODE, HOME_TYPE)
 """A homes file may call one of these otherwise than the sales did."""
-ADDRESS = Synonyms(
-    hint=r"addr|adresse|direccion|anschrift|地址|situs|\b(street|strasse|voie|calle)\b|\b[ps]aon\b"
-    r"|\b(apartment|apt|unit|house|door) ?(number|no|nbr|#)$",
-    unless=r"\b(zip|postcode|postal|city|town|type)\b",
-)
-TITLE = Synonyms(("title,标题,titre,titulo,titel,url,link",))
-PERSON = Synonyms(
-    hint=r"owner|seller|buyer|purchaser|grant(or|ee)|agent|broker|realtor|borrower|taxpayer|vendor"
-    r"|\b(first|last|full|contact) ?name|surname|phone|e ?mail|proprietaire|vendeur|acheteur"
-    r"|propietario|vendedor|comprador|eigentumer|kaufer|makler|业主|经纪人|姓名|电话",
-    unless=r"occup|ownership|\btype\b",
-)
-CODE = Synonyms(
-    hint=r"zip|post ?(al)? ?code|\b(code|codigo) (postal|commune|insee|departement)|\bplz\b"
-    r"|postleitzahl|邮编|\b(tract|fips|geoid|ward|block|borough|nbhd)$"
-    r"|^(neighbou?rhood|district|subdivision|municipality|town|zone|area) ?(code|id|no|number)?$"
-)
 
-LEFT_OUT = {
-    "race, ethnicity, religion or the like": Synonyms(
-        hint=r"\b(race|racial|ethnic\w*|religio\w*|hispanic|latino|asian|minority|caste|gender|sex"
-        r"|nationality|disabilit\w*|marital|african|caucasian|muslim|jewish|christian|raza|etnia)\b"
-        r"|\b(pct|percent|perc|share|prop|%|non) ?(of )?(white|black|hisp|asian|minority|foreign)"
-        r"|\b(white|black) (pct|percent|share|pop\w*|%)|^(white|black)$|民族|宗教|种族|性别"
-    ),
-    "another price, or someone's estimate of it": Synonyms(
-        hint=rf"{_ESTIMATE}|\b(price|prix|precio)\b|preis\b|价|(list|sale|sold|asking|unit)price"
-        r"|\b(loan|mortgage) ?(amount|amt|balance)|\bltv\b|stamp duty|commission|down ?payment",
-        unless=r"\b(area|district|zone|neighbou?rhood|class|code|use)$",
-    ),
-    "describes the sale, not the home": Synonyms(
-        (
-            "days on market,dom,cdom,sale type,sale condition,status,source,favorite,interested,"
-            "deed type,financing,concessions,no disposition,numero disposition,record status,"
-            "ppd category,成交周期,调价,带看,关注,followers",
-        ),
-        hint=r"days on|open house",
-    ),
-    "a reference number": Synonyms(
-        ("no plan,no volume,numero volume,no voie,b/t/q,order,row,index,no,nr,序号",),
-        hint=r"^lot( no| number)?$|^lot\d numero$|^\d(er|eme) lot$",
-    ),
-}
 
-NOT_A_HOME = (
-    r"parking|garage|vacant|^land$|\blots?/land|commercial|office|\bstores?\b|retail|warehouse|factor"
-    r"|industri|facilit|hotel|asylum|rentals -|billing lot|tax class \d - other|storage|locker"
-    r"|dépendance|dependance|terrain|bureau|garaje|trastero|oficina|stellplatz|gewerbe|grundstück"
-    r"|车库|车位|商铺|写字楼|厂房|仓库"
-)
-LAND = r"\b(vacant|unimproved|terrain|grundstück)\b|^((bare|raw|residential|building) )?(lots?|land|plot)(/land)?$"
-VACANT_LAND = r"(?i)^\W*(res\w*\W+)?(vacant|unimproved)\W+(res\w*\W+)?(land|lots?)\b[^.]{0,25}$"
-"""So plain that it holds in a column of any name."""
-A_HOME = (
-    r"(?i)single.?fam|\bresiden|dwelling|house\b|\bcondo|apartment|\bflat\b|detached|\bsfr\b"
-    r"|maison|appartement|wohnung|haus\b|vivienda|\bcasa\b|\bpiso\b|住宅"
-)
-NOT_ITS_USE = Synonyms(hint=r"zon|garage|parking|near|adjacent|condition|view")
-HOME_WITH_EXTRAS = r"\b(with|avec|con|mit|incl)\b"
-REJECTED_SALE = (
-    r"^(0|u|n|no|false|invalid|unqualified|disqualified|rejected|echange|échange|expropriation"
-    r"|adjudication)$|^(not|non)\b|terrain à bâtir"
-)
-TOTAL_ROW = (
-    r"^((grand |sub ?)?totals?|sum|average|mean|median|summe|gesamt|totaux|合计|总计|小计)"
-    r"( of .*| \(.*\))?:?$"
-)
+def may_say_use(header: str) -> bool:
+    """Whether 'commercial' under this header could be the row itself, and not its zone or its view."""
+    return not (_NOT_ITS_USE.matches(header) or _OF_ITS_PLACE.matches(header))
 
-HEADERLESS_LAYOUTS = {
-    # HM Land Registry's price paid data.
-    r"\{[0-9A-F-]{36}\}\|\d+\|\d{4}-\d\d-\d\d[^|]*\|[^|]*\|[DSTFO]\|[YN]\|[FLU](\|[^|]*){9}": (
-        "transaction id,price,date of transfer,postcode,property type,new build,tenure,paon,saon,"
-        "street,locality,town,district,county,ppd category,record status"
-    )
-}
+
+def names_codes(header: str) -> bool:
+    """Whether whole numbers under this header only label a place or a kind of building."""
+    is_labelled = not concepts(header).isdisjoint(("id", "code"))
+    if PLACE.matches(header):
+        return is_labelled or _is_plain(header) or POSTCODE.matches(header)
+    return is_labelled and HOME_TYPE.matches(header)
 
 
 def unit_in(header: str) -> str | None:
     """The unit that a header names, unless it is that of a rate."""
-    if re.search(_PER, words(header)):
+    found = concepts(header)
+    if found & {"per", "unit_price"}:
         return None
-    return next((u for u, sign in HEADER_UNITS.items() if re.search(sign, words(header))), None)
+    last = words(header).rpartition(" ")[2]
+    for unit, spellings in _short_units().items():
+        is_last = last in spellings and (unit != "acre" or "lot" in found)
+        if f"in {unit}" in found or is_last:
+            return unit
+    return None
+
+
+@cache
+def _short_units() -> dict[str, set[str]]:
+    return {unit: set(map(fold, lexicon.spellings("units")[unit])) for unit in _HEADER_UNITS}
 
 
 def without_unit(header: str) -> str:
     """'sqft_lot' and 'Lot size (m²)' both become 'lot'."""
-    spare = "|".join([*HEADER_UNITS.values(), r"\b(in|size|area)\b", " "])
-    return re.sub(spare, "", words(header))
+    letters, matches = _read(header)
+    units = {f"in {unit}" for unit in _HEADER_UNITS}
+    spare = {
+        place
+        for start, end, found in matches
+        if found & units or found <= {"area", "filler"}
+        for place in range(start, end)
+    }
+    bare = "".join(letter for place, letter in enumerate(letters) if place not in spare)
+    return bare.removesuffix(unit_in(header) or "")
+
+
+class Property(Enum):
+    """What a label says that a row is."""
+
+    HOME = "a home"
+    LAND = "land"
+    ANNEX = "parking or storage"
+    BUSINESS = "business premises"
+    HOME_OR_ANNEX = "a home with a garage, or a home's garage"
+
+
+_CLAUSES = re.compile(r"[,;/+()（）、，:|]| - ")
+
+
+@lru_cache(maxsize=8192)
+def label_concepts(label: str) -> frozenset[str]:
+    return frozenset().union(*(m.concepts for m in _label_matches(label[:200])))
+
+
+def _label_matches(label: str) -> list[Match]:
+    # Labels are not split at capitals, so that their case counts for nothing.
+    return _label_terms().matches(label, words(label.lower()).split())
+
+
+@lru_cache(maxsize=4096)
+def property_named(label: str) -> Property | None:
+    """A label names a home if any of its clauses names a home and nothing else."""
+    whole = label_concepts(label)
+    if not whole & {"land", "annex", "business"}:
+        return Property.HOME if whole & {"home", "residential"} else None
+    clauses = [_leading_concepts(clause) for clause in _CLAUSES.split(label[:200])]
+    if any(found & {"home", "land", "annex", "business"} == {"home"} for found in clauses):
+        return Property.HOME
+    if "land" in whole:
+        return Property.LAND
+    if "business" in whole:
+        return Property.BUSINESS
+    if "with" in whole:
+        return None
+    return Property.HOME_OR_ANNEX if "home" in whole else Property.ANNEX
+
+
+def _leading_concepts(clause: str) -> frozenset[str]:
+    """Those before any 'with'."""
+    matches = _label_matches(clause)
+    end = min((match.start for match in matches if "with" in match.concepts), default=len(clause))
+    return frozenset().union(*(match.concepts for match in matches if match.start < end))
+
+
+def is_no_home(label: str) -> bool:
+    return property_named(label) in (Property.LAND, Property.ANNEX, Property.BUSINESS)
+
+
+def is_plainly_land(label: str) -> bool:
+    """So plain that it holds in a column of any name, where 'vacant' or 'lot' alone would not."""
+    is_phrase = len(label) < 45 and stem(label) not in _label_terms().alone
+    return is_phrase and label_concepts(label) - {"residential"} == {"land"} and "." not in label

@@ -14,6 +14,7 @@ from comparand.arrays import Floats
 from comparand.compute import blocks, in_parallel
 from comparand.errors import ComparandError
 from comparand.layout import Layout
+from comparand.messages import option
 from comparand.reading import Source
 from comparand.results import Block, Result, Table, plain
 from comparand.sales import Homes
@@ -24,7 +25,7 @@ from comparand.valuation.explaining import grid_of
 from comparand.valuation.fitted import Fitted
 from comparand.valuation.inputs.request import Request, make_request
 from comparand.valuation.outputs.grid import Grid
-from comparand.valuation.outputs.values import Values
+from comparand.valuation.outputs.values import Values, with_carried
 from comparand.valuation.storage import archive
 from comparand.valuation.valuing import value_part
 from comparand.writing import PathLike, whole_file
@@ -45,7 +46,7 @@ class Model(Result):
     """What every user of this model should be told."""
 
     def value(self, homes: Source | Homes, **options: Any) -> Values:
-        """A value and a range for every row. `options` are those of `Terms` and `Reading`."""
+        """A value and a range for every row. `options` are those of `Terms` and `HomesReading`."""
         request = self._request(homes, options)
 
         def value(part: slice) -> tuple[pl.DataFrame, int, int]:
@@ -65,12 +66,13 @@ class Model(Result):
         notices = (*request.notices, *request.notices_on_sold(sum(matched), sum(seen)))
         inputs = (*request.homes.paths, *self.inputs)
         positions = request.homes.facts.select("latitude", "longitude")
-        return Values(
-            pl.concat(tables), request.terms.level, request.as_of, notices, inputs, positions
-        )
+        table = with_carried(pl.concat(tables), request.homes.carried)
+        return Values(table, request.terms.level, request.as_of, notices, inputs, positions)
 
     def explain(self, homes: Source | Homes, row: int = 1, **options: Any) -> Grid:
         """The comparables grid of one home. Rows count from 1; `options` are those of `value`."""
+        if options.get("carry"):
+            raise ComparandError(f"{option('carry')} has no effect on a grid, only on values.")
         request = self._request(homes, options)
         rows, source = request.homes.facts["row"], request.homes.source
         place = rows.index_of(row)
@@ -89,6 +91,11 @@ class Model(Result):
     @property
     def layout(self) -> Layout:
         return self.fitted.training_set.layout
+
+    @property
+    def recipe(self) -> str:
+        """How the sales were read, as TOML. Empty for a model from before there were recipes."""
+        return self.layout.recipe
 
     @property
     def accuracy(self) -> Accuracy:

@@ -19,9 +19,8 @@ OVERFLOW = "overflow"
 """A column that is true for a row with more cells than the table has columns."""
 
 
-def read_grid(data: bytes, source: str, encoding: str | None) -> tuple[pl.DataFrame, str]:
+def read_grid(data: bytes, source: str, encoding: str) -> tuple[pl.DataFrame, str]:
     """Every line's cells as text, and the separator."""
-    encoding = encoding or encodings.detect(data, source)
     try:
         if codecs.lookup(encoding).name not in ("utf-8", "ascii"):
             data = data.decode(encoding).encode()

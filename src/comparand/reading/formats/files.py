@@ -14,9 +14,10 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, Union, cast
 import polars as pl
 
 from comparand.errors import ComparandError
-from comparand.options import Reading, names
+from comparand.options import TableReading, names
 from comparand.reading.formats import (
     delimited,
+    encodings,
     foreign,
     geojson,
     grid,
@@ -49,7 +50,7 @@ Source: TypeAlias = Union[
 _CHUNK = 1 << 20
 
 
-def read_raw(source: Source, options: Reading) -> Raw:
+def read_raw(source: Source, options: TableReading) -> Raw:
     if isinstance(source, str | os.PathLike):
         source = [source]
     if isinstance(source, Sequence) and all(isinstance(s, str | os.PathLike) for s in source):
@@ -77,7 +78,7 @@ def expand(patterns: Sequence[str | os.PathLike[str]]) -> list[Path]:
     return list(paths.values())
 
 
-def _read_file(path: Path, options: Reading) -> Raw:
+def _read_file(path: Path, options: TableReading) -> Raw:
     if path.is_dir():
         raise ComparandError(f"{path} is a folder. Name a file, or several as '{path / '*.csv'}'.")
     try:
@@ -109,7 +110,7 @@ def _read_bytes(path: Path) -> bytes:
     return gzip.decompress(data)
 
 
-def from_bytes(source: str, data: bytes, options: Reading) -> Raw:
+def from_bytes(source: str, data: bytes, options: TableReading) -> Raw:
     if not data or data.isspace():
         raise ComparandError(f"{source} is empty. It needs a header and a row for each home.")
     if data.startswith(parquet.SIGNATURE):
@@ -125,11 +126,15 @@ def from_bytes(source: str, data: bytes, options: Reading) -> Raw:
     if data.startswith(workbook.OLD_SIGNATURE):
         return _from_grid(source, *workbook.read_grid(data, source, options.sheet), ".", options)
     foreign.check_text(source, data, options.encoding)
-    cells, separator = delimited.read_grid(data, source, options.encoding)
-    return _from_grid(source, cells, [], "," if separator == ";" else None, options)
+    encoding = options.encoding or encodings.detect(data, source)
+    cells, separator = delimited.read_grid(data, source, encoding)
+    raw = _from_grid(source, cells, [], "," if separator == ";" else None, options)
+    return (
+        raw if options.encoding or encoding.startswith("utf") else replace(raw, encoding=encoding)
+    )
 
 
-def _from_zip(source: str, data: bytes, options: Reading) -> Raw:
+def _from_zip(source: str, data: bytes, options: TableReading) -> Raw:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
@@ -148,7 +153,7 @@ def _from_zip(source: str, data: bytes, options: Reading) -> Raw:
 
 
 def _from_grid(
-    source: str, cells: pl.DataFrame, notices: list[str], decimal: str | None, options: Reading
+    source: str, cells: pl.DataFrame, notices: list[str], decimal: str | None, options: TableReading
 ) -> Raw:
     cells, overflow, remarks = grid.find_table(cells, source, names(options.columns))
     limits.check_shape(source, *cells.shape)
@@ -186,4 +191,5 @@ def _stack(parts: list[Raw]) -> Raw:
         first.decimal,
         tuple(dict.fromkeys(notice for part in parts for notice in part.notices)),
         pl.DataFrame(omitted),
+        first.encoding if len({part.encoding for part in parts}) == 1 else None,
     )

@@ -8,12 +8,17 @@ from collections.abc import Sequence
 import polars as pl
 
 from comparand.errors import ComparandError
-from comparand.reading import vocabulary
+from comparand.messages import option
+from comparand.reading import lexicon, vocabulary
 from comparand.reading.formats.delimited import OVERFLOW
-from comparand.reading.parsing import numbers
+from comparand.reading.parsing import numbers, units
+from comparand.reading.publisher import publishers
 
 SEARCHED_ROWS = 60
 UNNAMED = "unnamed "
+_TOTAL = (
+    rf"(?i)^({'|'.join(map(re.escape, lexicon.spellings('cells')['total']))})( of .*| \(.*\))?:?$"
+)
 _VALUE = re.compile(r"[-+($€£¥ ]*\d[\d\W]*(t[\d:.+z-]+)?", re.IGNORECASE)
 
 
@@ -64,25 +69,32 @@ def _filled(row: list[str]) -> int:
 
 
 def _has_values(row: list[str]) -> bool:
-    return any(_VALUE.fullmatch(cell) for cell in row)
+    return any(_VALUE.fullmatch(cell) or _is_measure(cell) for cell in row)
+
+
+def _is_measure(cell: str) -> bool:
+    found = re.fullmatch(r"\d[\d.,]*(.+)", cell)
+    return found is not None and units.squeezed(found[1]) in units.UNITS
 
 
 def _is_unit(cell: str) -> bool:
     bare = unicodedata.normalize("NFKC", cell).lower().replace(" ", "")
-    is_known = bare in numbers.UNITS or bare in numbers.LABELS
+    is_known = bare in units.UNITS or bare in units.COUNTS
     return is_known or bool(re.fullmatch(rf"[(\[].*[)\]]|{numbers.CURRENCY}", bare))
 
 
 def _roles_named(row: list[str]) -> int:
     short = [cell for cell in row if 1 < len(cell) < 60]
-    return sum(synonyms.first(short) is not None for synonyms in vocabulary.ROLES.values())
+    return sum(meaning.first(short) is not None for meaning in vocabulary.ROLES.values())
 
 
 def _given(top: list[list[str]], columns: Sequence[str], source: str) -> tuple[int, list[str]]:
     width = len(top[0])
     used = max(index + 1 for row in top for index, cell in enumerate(row) if cell)
     if not used <= len(columns) <= width:
-        raise ComparandError(f"--columns names {len(columns)} columns, but {source} has {used}.")
+        raise ComparandError(
+            f"{option('columns')} names {len(columns)} columns, but {source} has {used}."
+        )
     wide = max(map(_filled, top)) / 2
     start = next((i for i, row in enumerate(top) if _filled(row) > wide and _has_values(row)), 0)
     return start, [*columns, *[""] * (width - len(columns))]
@@ -101,22 +113,40 @@ def _header(top: list[list[str]], source: str) -> tuple[int, list[str]]:
     labels = [i for i in is_label if is_label[i]]
     fullest = max((_filled(top[i]) for i in labels), default=0)
     labels = [i for i in labels if _filled(top[i]) >= 0.7 * fullest]
-    best = max(labels, key=lambda i: (_roles_named(top[i]), -i), default=None)
+    if labels and not _has_values(top[labels[0]]):
+        labels = [i for i in labels if not _has_values(top[i])]
+    best = (
+        max(labels, key=lambda i: (_roles_named(top[i]), -i), default=None)
+        if labels[1:]
+        else next(iter(labels), None)
+    )
     if best is None or not _roles_named(top[best]):
         first = top[wide[0]]
-        for pattern, names in vocabulary.HEADERLESS_LAYOUTS.items():
-            if re.fullmatch(pattern, "|".join(first).rstrip("|"), re.IGNORECASE):
-                return _given(top, names.split(","), source)
+        for publisher in publishers():
+            if re.fullmatch(
+                publisher.first_row or "$^", "|".join(first).rstrip("|"), re.IGNORECASE
+            ):
+                return _given(top, publisher.headers, source)
         if best is None or sum(not is_label[i] for i in is_label if i < best) > 1:
             raise ComparandError(
                 f"{source} has no header: its first row, {', '.join(first)[:60]!r}, holds values. "
-                "Name the columns with --columns, as in --columns price,date,area."
+                f"Name the columns, as in {option('columns', 'price,date,area')}."
             )
     headers = top[best]
     below = top[best + 1] if best + 1 < len(top) else []
-    if any(below) and all(map(_is_unit, below)):
+    # Under the header may stand its units, or itself in another language.
+    if (any(below) and all(map(_is_unit, below))) or (
+        best + 1 in labels and _is_header_again(top, best + 1)
+    ):
         return best + 2, headers
     return best + 1, headers
+
+
+def _is_header_again(top: list[list[str]], place: int) -> bool:
+    rows = top[place + 1 : place + 4]
+    has_data = bool(rows) and all(sum(_has_values([cell]) for cell in row) > 1 for row in rows)
+    is_worded = not any(re.match(r"\W*\d", cell) for cell in top[place])
+    return has_data and is_worded and _roles_named(top[place]) > 1
 
 
 def _other_lines(table: pl.DataFrame, headers: list[str]) -> tuple[pl.Series, pl.Series]:
@@ -137,7 +167,7 @@ def _other_lines(table: pl.DataFrame, headers: list[str]) -> tuple[pl.Series, pl
     is_header = pl.all_horizontal(
         cell.fill_null("") == header for cell, header in zip(cells, headers, strict=True)
     )
-    is_total = lead.str.contains("(?i)" + vocabulary.TOTAL_ROW)
+    is_total = lead.str.contains(_TOTAL)
     usual = Counter(table.head(200).select(lead.str.to_lowercase()).to_series())
     # 'Average' is a total's label, unless it is one of the first column's usual values.
     common = [cell for cell, times in usual.items() if cell and times > 2 and "total" not in cell]

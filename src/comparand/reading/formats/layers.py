@@ -19,7 +19,7 @@ import polars as pl
 
 from comparand.errors import ComparandError
 from comparand.messages import Message, option
-from comparand.options import Reading
+from comparand.options import TableReading
 from comparand.reading.formats import encodings, geoarrow, geometry, limits, series
 from comparand.reading.formats.raw import Raw
 from comparand.reading.formats.series import Named
@@ -45,7 +45,7 @@ def zipped_shapefiles(archive: zipfile.ZipFile) -> list[str]:
     return [name for name, p in paths if p.suffix.lower() == ".shp" and not p.name.startswith("._")]
 
 
-def read_zipped(source: str, archive: zipfile.ZipFile, options: Reading) -> Raw:
+def read_zipped(source: str, archive: zipfile.ZipFile, options: TableReading) -> Raw:
     members = {name.lower(): name for name in archive.namelist()}
     stems = [name[:-4] for name in zipped_shapefiles(archive)]
     sizes = dict.fromkeys(stems, 0)

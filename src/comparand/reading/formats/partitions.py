@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from comparand.errors import ComparandError
-from comparand.options import Reading
+from comparand.options import TableReading
 from comparand.reading.formats import geojson, layers, parquet
 from comparand.reading.formats.files import Raw, from_bytes, read_raw
 from comparand.reading.formats.grid import SEARCHED_ROWS
@@ -32,7 +32,7 @@ class Partition:
     head: bytes | None = None
     """Of text: the lines down to the header."""
 
-    def read(self, reading: Reading) -> Raw | None:
+    def read(self, reading: TableReading) -> Raw | None:
         """None if it holds no row of data."""
         if self.stop is None:
             return read_raw(self.path, reading)
@@ -50,7 +50,7 @@ class Partition:
         return replace(raw, paths=(self.path,)) if len(raw.cells) else None
 
 
-def partition(path: Path, reading: Reading) -> list[Partition]:
+def partition(path: Path, reading: TableReading) -> list[Partition]:
     try:
         with path.open("rb") as file:
             opening = file.read(1 << 20)
@@ -69,7 +69,7 @@ def partition(path: Path, reading: Reading) -> list[Partition]:
         raise ComparandError(f"{path.name} cannot be read: {error}.") from None
 
 
-def _head(name: str, opening: bytes, reading: Reading) -> bytes:
+def _head(name: str, opening: bytes, reading: TableReading) -> bytes:
     """The most lines that can be cut off without losing a row of data."""
     lines = opening.splitlines(keepends=True)[:-1][: 3 * SEARCHED_ROWS]
     body = lines[SEARCHED_ROWS:]

@@ -18,3 +18,5 @@ class Raw:
     notices: tuple[str, ...] = ()
     omitted: pl.DataFrame = field(default_factory=pl.DataFrame)
     """For a header that only some of the records or files have: true for the others' rows."""
+    encoding: str | None = None
+    """Of text, where that was detected and is not Unicode, and so may be mistaken."""

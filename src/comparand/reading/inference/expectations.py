@@ -6,7 +6,7 @@ import polars as pl
 
 from comparand.layout import Bounds, Column, Layout
 from comparand.reading import vocabulary
-from comparand.reading.parsing.numbers import UNITS
+from comparand.reading.parsing.units import UNITS
 
 # A market's median home is 40 to 300 m², or 450 to 5,000 square feet, and its lot over 20 of either.
 LIVING_AREAS = {"m2": (40, 300), "sqft": (450, 5000)}
@@ -14,11 +14,12 @@ SMALLEST_LOT = 20
 LAND_UNITS = {"m2": "ha", "sqft": "acre"}
 MARGIN_DEGREES = 0.1
 MOST_USES = 30
+MOST_KINDS = 500
 
 
 def with_expectations(layout: Layout, facts: pl.DataFrame, table: pl.DataFrame) -> Layout:
     """`facts` and `table` are those of the kept sales."""
-    step = 1 + len(facts) // 20_000
+    step = 1 + len(facts) // 10_000
     sizes = [c for c in layout.columns if c.kind == "number" and c.name in table and not c.scores]
     living = next((_living_unit(c, table) for c in sizes if c.name == layout.roles.area), None)
     units = {}
@@ -34,11 +35,28 @@ def with_expectations(layout: Layout, facts: pl.DataFrame, table: pl.DataFrame) 
 
 
 def _is_use(labels: pl.Series) -> bool:
-    """Whether a column says of most sales that they are homes, and of none that it is anything else."""
-    if vocabulary.NOT_ITS_USE.matches(labels.name) or labels.n_unique() > MOST_USES:
+    """Whether a column says what the sales are, and of none that it is anything but a home."""
+    is_named = vocabulary.HOME_TYPE.matches(labels.name)
+    if not is_named and (
+        not vocabulary.may_say_use(labels.name) or labels.head(500).n_unique() > MOST_USES
+    ):
         return False
-    is_other = labels.str.to_lowercase().str.contains(vocabulary.NOT_A_HOME).any()
-    return not is_other and 2 * labels.str.contains(vocabulary.A_HOME).sum() > len(labels)
+    counts = (
+        labels.drop_nulls()
+        .alias("label")
+        .value_counts()
+        .sort("count", "label")
+        .tail(MOST_KINDS)
+        .rows()
+    )
+    homes = sum(
+        n
+        for label, n in counts[-8:]
+        if vocabulary.property_named(label) is vocabulary.Property.HOME
+    )
+    return (is_named or 2 * homes > len(labels)) and not any(
+        vocabulary.is_no_home(label) for label, _ in counts
+    )
 
 
 def _stated_unit(column: Column) -> str | None:

@@ -1,19 +1,34 @@
-"""Catching a column that was computed from the price, by its values alone."""
+"""Catching a column that was computed from the price, or that follows it, by its values alone."""
+
+from collections.abc import Callable
 
 import numpy as np
 import polars as pl
 
 from comparand.arrays import Floats
+from comparand.reading import vocabulary
+from comparand.reading.inference.pilot import Pilot, deviation
 
 SAMPLE_SIZE = 600
 FEWEST_ROWS = 12
 MOST_DIVISORS = 25
 EXACT = 0.002
 """A column this little out of order is a function of its key, give or take rounding."""
+# All by judgement.
+LARGE_SUM = 10_000
+"""Little else about a home runs to so large a number and rises with its price."""
+SMALLEST_SHARE = 0.001
+"""Of the price: a year's tax is more."""
+LARGE_SHARE = 0.05
 
 
-def computed_from_price(columns: pl.DataFrame, facts: pl.DataFrame, area: str | None) -> list[str]:
-    """The columns that rise or fall strictly with the price, or with its ratio to another column."""
+def computed_from_price(
+    columns: pl.DataFrame, facts: pl.DataFrame, area: str | None, estimates: pl.DataFrame
+) -> list[str]:
+    """The columns that rise or fall strictly with the price, or with its ratio to another column.
+
+    Or with one of the `estimates`, which are other prices.
+    """
     rows = (facts["price"] > 0).arg_true()
     rows = rows.gather_every(1 + len(rows) // SAMPLE_SIZE)
     price, days = facts["price"][rows].to_numpy(), facts["date"][rows].to_physical().to_numpy()
@@ -29,10 +44,18 @@ def computed_from_price(columns: pl.DataFrame, facts: pl.DataFrame, area: str | 
         if np.nanmax(values[name], initial=0) > np.median(price) / 20
     ]
 
+    known = {c.name: np.where((x := c.gather(rows).to_numpy()) > 0, x, np.nan) for c in estimates}
+    keys += [(name, price / estimate) for name, estimate in known.items()]
+
     def is_computed(name: str) -> bool:
         column = values[name]
         to_area = _disorder(column, values[area]) if area in values else 1.0
         if to_price[name] < min(5 * EXACT, to_area / 5):
+            return True
+        if name in numeric and any(
+            _is_roughly_ordered(column, x) and _disorder(column, x) < min(EXACT, to_area / 5)
+            for x in known.values()
+        ):
             return True
         if name in numeric and _is_indexed(column / price, days):
             return True
@@ -44,11 +67,69 @@ def computed_from_price(columns: pl.DataFrame, facts: pl.DataFrame, area: str | 
         return any(
             _is_roughly_ordered(column, key)
             and (disorder := _disorder(column, key)) < EXACT
-            and disorder < _disorder(column, values[other]) / 10
+            and disorder < _disorder(column, (values | known)[other]) / 10
             for other, key in keyed
         )
 
     return [name for name in values if name != area and to_price[name] < 2 and is_computed(name)]
+
+
+def may_be_money(values: pl.Series, prices: pl.Series) -> bool:
+    """Whether a column's header leaves it open, and its numbers are large and varied enough."""
+    if not values.dtype.is_numeric() or not vocabulary.concepts(values.name) <= {
+        "amount",
+        "previous",
+        "building",
+        "lot",
+        "sale",
+        "listing",
+    }:
+        return False
+    shares = (values / prices).filter(values > 0).to_numpy()
+    if len(shares) < FEWEST_ROWS or values.n_unique() < min(30, len(shares) / 2):
+        return False
+    sums = values.filter(values > 0).to_numpy()
+    rises = correlation(np.log(sums), np.log(sums / shares)) > 0.3
+    return bool(rises and SMALLEST_SHARE < np.median(shares) < 10 and np.median(sums) > 20)
+
+
+def follows_the_price(
+    whole: pl.Series, values: pl.Series, prices: pl.Series, pilot: Callable[[], Pilot]
+) -> bool:
+    """Whether a column that `may_be_money` knows what the attributes cannot explain of the price.
+
+    The zeros are passed over, since a home bought for cash has no loan.
+    """
+    sums, shares = (x.filter(values > 0).to_numpy() for x in (values, values / prices))
+    is_large = np.median(shares) > LARGE_SHARE
+    if is_large and np.median(sums) >= LARGE_SUM:
+        return correlation(np.log(sums), np.log(sums / shares)) > 0.5
+    model = pilot()
+    own = whole.gather(model.rows).to_numpy()
+    known = own > 0
+    if known.sum() < FEWEST_ROWS:
+        return False
+    # The partial correlation with the price, given what the pilot expects.
+    logs, residuals, expected = (
+        np.log(own[known]),
+        model.own_residuals[known],
+        model.expected[known],
+    )
+    expected = expected - expected.mean()
+    unexplained = logs - expected * (expected @ logs) / (expected @ expected + 1e-12)
+    least = max(0.4 if is_large else 0.55, 3 / np.sqrt(known.sum()))
+    return correlation(*map(_clipped, (unexplained, residuals))) > least
+
+
+def correlation(first: Floats, second: Floats) -> float:
+    """Pearson's; 0 where either does not vary."""
+    x, y = first - first.mean(), second - second.mean()
+    return float(x @ y / (np.sqrt((x @ x) * (y @ y)) or np.inf))
+
+
+def _clipped(values: Floats) -> Floats:
+    reach = 3 * deviation(values)
+    return np.asarray(np.clip(values - np.median(values), -reach, reach))
 
 
 def _as_numbers(column: pl.Series, price: Floats) -> Floats:

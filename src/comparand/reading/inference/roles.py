@@ -1,171 +1,174 @@
-"""Which column is the price, the area, the date and so on: by header, checked against the values."""
+"""Which column plays each role. The values decide, with the header as a prior."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import asdict, replace
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
-import polars as pl
-
+from comparand.decisions import Decision
 from comparand.errors import ComparandError
 from comparand.layout import Column, Roles
+from comparand.messages import Message, marked, option
 from comparand.options import names
-from comparand.reading import vocabulary
-from comparand.reading.headers import require
-from comparand.reading.parsing import dates
+from comparand.reading.headers import lookup, require
+from comparand.reading.inference.areas import find_area
+from comparand.reading.inference.candidates import Candidates, prior
+from comparand.reading.inference.coordinates import AXES, as_coordinate, find_coordinates
+from comparand.reading.inference.ids import find_id
+from comparand.reading.inference.prices import find_price
+from comparand.reading.inference.sale_dates import find_date
 from comparand.reading.parsing.columns import Profile
+from comparand.reading.recipe import Recipe
 from comparand.text import listing
 
-_DEGREES = {"latitude": 90, "longitude": 180}
+AMOUNTS = ("price", "unit_price", "area")
 
 
-def stated_roles(profile: Profile) -> dict[str, str]:
-    """The roles that the user gave, under the file's own spelling."""
-    headers, source = profile.raw.cells.columns, profile.raw.source
-    given = asdict(profile.options)
-    return {
-        role: require(given[role], headers, source)
-        for role in vocabulary.ROLES
-        if given.get(role) is not None
-    }
+@dataclass(frozen=True)
+class Cast:
+    roles: Roles
+    columns: list[Column]
+    """Every column, each read as its role needs."""
+    decisions: list[Decision]
+    notices: list[Message]
 
 
-def find_roles(profile: Profile) -> tuple[Roles, list[str]]:
-    """The roles of a sales file, and notices about columns that could not play theirs."""
-    headers, source = profile.raw.cells.columns, profile.raw.source
-    found = stated_roles(profile)
-    for role, header in found.items():
-        if role != "id" and not _suits(profile, role, header, stated=True):
-            example = next(iter(profile.sample(header)), "")
-            raise ComparandError(
-                f"In {source}, column {header!r} cannot be the {role.replace('_', ' ')}: it holds "
-                f"values such as {example!r}. Name another with --{role.replace('_', '-')}."
-            )
-    ignored = {require(name, headers, source) for name in names(profile.options.ignore, headers)}
-    skipped = {"price"} if "unit_price" in found else set()
-    for role in vocabulary.ROLES:
-        is_spare = role in ("year", "month", "day") and "date" in found
-        is_spare |= role in ("month", "day") and "year" not in found
-        is_spare |= role == "unit_price" and "price" in found
-        if role not in found and role not in skipped and not is_spare:
-            free = [h for h in headers if h not in ignored and h not in found.values()]
-            if best := best_header(profile, role, free):
-                found[role] = best
-    return _settle(Roles(**found), profile)
+def find_roles(profile: Profile, columns: list[Column], recipe: Recipe) -> Cast:
+    """Whatever is truly ambiguous is gathered into one error."""
+    source, by_name = profile.raw.source, {column.name: column for column in columns}
+    known = [*by_name, *profile.raw.cells.columns]
+    stated = {role: name and require(name, known, source) for role, name in recipe.roles.items()}
+    unwanted = [
+        *names(recipe.ignore, known),
+        *(n for n, use in recipe.uses.items() if use == "ignore"),
+    ]
+    ignored = {require(name, known, source) for name in names(recipe.ignore, known)}
+    ignored |= {lookup(name, known) or name for name in unwanted}
+    candidates = Candidates(
+        profile, {n: c for n, c in by_name.items() if not {n, c.header} & ignored}
+    )
+    problems: list[str] = []
+    decisions: list[Decision] = []
+
+    @contextmanager
+    def gathered() -> Iterator[None]:
+        try:
+            yield
+        except ComparandError as error:
+            problems.append(marked(error.message))
+
+    def give(role: str, name: str) -> None:
+        column = by_name.get(name) or Column(name, "text", name)
+        candidates.roles[role] = name
+        candidates.columns[name] = column
+        with gathered():
+            by_name[name] = read_as(profile, role, column)
+            candidates.columns[name] = by_name[name]
+
+    def decide(find: Callable[[], Iterable[Decision | None]]) -> None:
+        with gathered():
+            for decision in filter(None, find()):
+                decisions.append(decision)
+                if decision.subject:
+                    give(decision.key, decision.subject)
+
+    for role, name in stated.items():
+        if name:
+            with gathered():
+                _check_stated(profile, role, by_name.get(name) or Column(name, "text", name))
+                give(role, name)
+    if not (stated.get("price") or stated.get("unit_price")):
+        decide(lambda: [find_price(candidates)])
+    if not stated.keys() & {"date", "year"}:
+        decide(lambda: find_date(candidates))
+    if recipe.crs or all(stated.get(axis) != "" for axis in AXES):
+        decide(lambda: find_coordinates(candidates, recipe.crs))
+    if "area" not in stated:
+        decide(lambda: [find_area(candidates)])
+    if "id" not in stated:
+        decide(lambda: [find_id(candidates)])
+    if problems := list(dict.fromkeys(problems)):
+        numbered = " ".join(f"({place}) {text}" for place, text in enumerate(problems, 1))
+        raise ComparandError(
+            f"{len(problems)} things need settling. {numbered}" if problems[1:] else problems[0]
+        )
+    roles, notices = _with_total(Roles(**candidates.roles))
+    whole = {by_name[name].header for name in candidates.roles.values() if not by_name[name].part}
+    read = [c for c in by_name.values() if not (c.part and c.header in whole)]
+    return Cast(roles, read, decisions, notices)
+
+
+def _check_stated(profile: Profile, role: str, column: Column) -> None:
+    sample = profile.sample(column.header)
+    if role in ("id", "month") or column.part or sample.is_empty():
+        return
+    if role == "date":
+        suits = profile.holds_dates(column.header)
+    else:
+        read = (
+            as_coordinate(profile, column)
+            if role in AXES
+            else profile.number(column.header, worded=True)
+        )
+        suits = profile.parsed(read).count() > len(sample) / 2
+    if not suits:
+        raise ComparandError(
+            f"In {profile.raw.source}, column {column.header!r} cannot be the {role.replace('_', ' ')}: "
+            f"it holds values such as {sample[0]!r}. Name another with {option(role)}."
+        )
+
+
+def _with_total(roles: Roles) -> tuple[Roles, list[Message]]:
+    if roles.price or not roles.unit_price:
+        return replace(roles, unit_price=None), []
+    if roles.area:
+        return roles, [Message(f"The price is {roles.unit_price!r} times {roles.area!r}.")]
+    notice = (
+        f"{roles.unit_price!r} is a price per unit of area and there is no area, so every "
+        "value is per unit of area too."
+    )
+    return replace(roles, price=roles.unit_price, unit_price=None), [Message(notice)]
+
+
+def read_as(profile: Profile, role: str, column: Column) -> Column:
+    """How to read the column that plays a role."""
+    header = column.header
+    if role in AXES:
+        return as_coordinate(profile, column)
+    if role in ("id", "month"):
+        return Column(header, "id" if role == "id" else "text", header)
+    if role == "date":
+        return profile.date(header)
+    if column.part:
+        return column
+    return profile.amount(header) if role in AMOUNTS else profile.number(header)
 
 
 def best_header(profile: Profile, role: str, headers: Iterable[str]) -> str | None:
-    synonyms = vocabulary.ROLES[role]
-    near_misses = role in ("price", "area", "date", "latitude", "longitude")
-    ranks = {
-        header: rank
-        for header in headers
-        if (rank := synonyms.rank(header, near_misses)) is not None
-        and not (role == "price" and vocabulary.ROLES["unit_price"].matches(header))
-        and _suits(profile, role, header)
+    """By the header alone, as far as the values allow: a file of homes may have just one row."""
+
+    def suits(header: str) -> bool:
+        sample = profile.sample(header)
+        if role == "id":
+            return len(sample) > 0 and (prior(role, header) > 1 or sample.n_unique() == len(sample))
+        if role == "date":
+            return profile.holds_dates(header)
+        column = read_as(profile, role, Column(header, "number", header)) if role in AXES else None
+        values = profile.parsed(column or profile.number(header, worded=True)).drop_nulls()
+        # A column named X may be a row number, and one named Y a flag.
+        is_whole = (
+            role in AXES and len(sample) > 1 and not ((values % 1 != 0) | (values > 10_000)).any()
+        )
+        return len(values) > len(sample) / 2 and not is_whole
+
+    priors = {
+        h: found for h in headers if (found := prior(role, h)) > (role == "year") * 0.5 and suits(h)
     }
-    best = [header for header, rank in ranks.items() if rank == min(ranks.values())]
+    best = [header for header, found in priors.items() if found == max(priors.values())]
     cells = profile.raw.cells
     rivals = [header for header in best[1:] if not cells[header].equals(cells[best[0]])]
-    if rivals and role not in ("unit_price", "year", "month", "day"):
+    if rivals and role not in ("id", "year"):
         raise ComparandError(
             f"In {profile.raw.source}, {listing([repr(h) for h in (best[0], *rivals)])} could each "
-            f"be the {role}. Choose one with --{role}."
+            f"be the {role}. Choose one with {option(role)}."
         )
     return best[0] if best else None
-
-
-def _values(profile: Profile, header: str) -> pl.Series:
-    return profile.values(header, read_as(profile, "latitude", header).decimal)
-
-
-def _suits(profile: Profile, role: str, header: str, stated: bool = False) -> bool:
-    sample = profile.sample(header)
-    if role == "id" or sample.is_empty():
-        return not sample.is_empty()
-    if role == "date":
-        return profile.holds_dates(header)
-    if role == "month" and sample.is_in(list(dates.MONTHS)).all():
-        return True
-    bounds = {"year": (1800, 2200), "month": (1, 12), "day": (1, 31)}
-    if role in bounds:
-        return bool(_values(profile, header).is_between(*bounds[role]).sum() > len(sample) / 2)
-    if (_values(profile, header) if role in _DEGREES else profile.values(header)).count() <= len(
-        sample
-    ) / 2:
-        return False
-    if role in _DEGREES and not stated and len(sample) > 1:
-        # A column named X may be a row number, and one named Y a flag.
-        values = _values(profile, header).drop_nulls()
-        return bool(((values % 1 != 0) | (values.abs() > 10_000)).any())
-    return True
-
-
-def _settle(roles: Roles, profile: Profile) -> tuple[Roles, list[str]]:
-    source, notices = profile.raw.source, []
-    if roles.price:
-        roles = replace(roles, unit_price=None)
-    elif not roles.unit_price:
-        raise ComparandError(_no_price(profile))
-    elif not roles.area:
-        notices.append(
-            f"{roles.unit_price!r} is a price per unit of area and there is no area, so every "
-            "value is per unit of area too."
-        )
-        roles = replace(roles, price=roles.unit_price, unit_price=None)
-    else:
-        notices.append(f"The price is {roles.unit_price!r} times {roles.area!r}.")
-
-    def in_degrees(header: str, role: str) -> bool:
-        values = _values(profile, header).drop_nulls()
-        return bool((values.abs() <= _DEGREES[role]).sum() > len(values) / 2)
-
-    y, x = roles.latitude, roles.longitude
-    problem = None
-    if bool(x) != bool(y):
-        problem = f"{x or y!r} has no partner. Name both with --latitude and --longitude."
-    elif (
-        x
-        and y
-        and not profile.options.crs
-        and not (in_degrees(y, "latitude") and in_degrees(x, "longitude"))
-    ):
-        problem = f"{x!r} and {y!r} are not in degrees. Give their coordinate system with --crs."
-        if in_degrees(x, "latitude") and in_degrees(y, "longitude"):
-            notices.append(f"{y!r} holds longitudes and {x!r} latitudes, so they were swapped.")
-            roles, problem = replace(roles, latitude=x, longitude=y), None
-    elif profile.options.crs and not x:
-        raise ComparandError(
-            f"--crs was given, but {source} has no x and y. Name them with --longitude and --latitude."
-        )
-    if problem:
-        if profile.options.latitude or profile.options.longitude:
-            raise ComparandError(f"In {source}, {problem}")
-        notices.append(f"Coordinates were not used: {problem}")
-        roles = replace(roles, latitude=None, longitude=None)
-    return roles, notices
-
-
-def _no_price(profile: Profile) -> str:
-    headers, source = profile.raw.cells.columns, profile.raw.source
-    if named := vocabulary.ROLES["price"].first(headers):
-        example = next(iter(profile.sample(named)), "")
-        held = f"values such as {example!r}" if example else "nothing"
-        return f"In {source}, column {named!r} holds {held}. Name the price column with --price."
-    shown = listing([repr(header) for header in headers], 12)
-    return f"{source} has no price column among {shown}. Name it with --price."
-
-
-def read_as(profile: Profile, role: str, header: str) -> Column:
-    """How to read the column that plays a role."""
-    readers: dict[str, Callable[[str], Column]] = {
-        "id": lambda header: Column(header, "id", header),
-        "month": lambda header: Column(header, "text", header),
-        "date": profile.date,
-        **dict.fromkeys(("price", "unit_price", "area"), profile.amount),
-    }
-    column = readers.get(role, profile.number)(header)
-    if role in _DEGREES and not profile.options.crs:
-        # Degrees never reach a thousand, so any mark in them is a decimal one.
-        column = replace(
-            column, decimal="," if any("," in cell for cell in profile.sample(header)) else "."
-        )
-    return column

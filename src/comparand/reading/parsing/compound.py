@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from comparand.layout import Kind
+from comparand.reading import vocabulary
 
 CELL = pl.col("cell")
 DIRECTIONS = {
@@ -29,10 +30,12 @@ class Field:
     """A part named with {} takes the header's name there."""
     sign: str | None = None
     """If given, some cell must match this too."""
+    heading: vocabulary.Meaning | None = None
+    """If given, the header must mean this."""
 
 
 def _number(pattern: str) -> pl.Expr:
-    return CELL.str.extract(pattern).cast(pl.Float64, strict=False)
+    return CELL.str.extract(pattern).str.replace(",", ".").cast(pl.Float64, strict=False)
 
 
 def _chinese_number(text: pl.Expr) -> pl.Expr:
@@ -59,23 +62,59 @@ def _flag(pattern: str) -> pl.Expr:
 _POSTCODE = CELL.str.replace(" ", "").str.to_uppercase()
 _households = _chinese_number(CELL.str.extract("梯(.+)户"))
 
+_COUNT = rf"[\d十{''.join(_DIGITS)}]+"
+_FLOOR, _OF = _number(r"^(\d+)"), _number(r"(\d+)\D*$")
+_BAND = (
+    pl.when(3 * _FLOOR <= _OF)
+    .then(pl.lit("低楼层"))
+    .when(3 * _FLOOR <= 2 * _OF)
+    .then(pl.lit("中楼层"))
+    .when(_FLOOR <= _OF)
+    .then(pl.lit("高楼层"))
+)
+# Run together, 东南南 is south-east and south, and 南北 is south and north.
+_FACES = CELL.str.extract_all("[东西][南北]|[东南西北]")
+_DECIMAL = r"\d+(?:[.,]\d\d?)?"
+
+
+def _count_of(room: str) -> pl.Expr:
+    written = CELL.str.extract(f"({_COUNT}) ?[{room}]")
+    return pl.when(written.is_not_null()).then(_chinese_number(written))
+
+
 FIELDS = (
     Field(
-        r"^\d+(室|房间)(\d+厅)?(\d+厨)?(\d+卫)?$",
+        rf"^{_COUNT} ?(室|房间?|居室?)( ?{_COUNT} ?[厅廳厨廚卫衛])*$",
         {
-            "bedrooms": _number(r"(\d+)[室房]"),
-            "halls": _number(r"(\d+)厅"),
-            "kitchens": _number(r"(\d+)厨"),
-            "bathrooms": _number(r"(\d+)卫"),
+            "bedrooms": _count_of("室房居"),
+            "halls": _count_of("厅廳"),
+            "kitchens": _count_of("厨廚"),
+            "bathrooms": _count_of("卫衛"),
         },
     ),
     Field(
-        r"^\D+ ?[(/]共?\d+层\)?$",
-        {"floor_band": CELL.str.extract(r"^(\D+?) ?[(/]"), "storeys": _number(r"(\d+)层")},
+        r"^(\D+ ?[(/]共?\d+层\)?|[低中高]楼?层|[顶底]层|地下室|\d\d?[层楼]? ?[(/] ?共?\d\d?[层楼]?\)?)$",
+        {
+            "floor_band": CELL.str.extract(r"^(\D+?) ?(?:[(/]|$)").fill_null(_BAND),
+            "storeys": _OF,
+        },
+        sign=r"^\D+\d+层",
     ),
     Field(
-        r"^[东南西北]{1,2}( [东南西北]{1,2})*$",
-        {f"faces_{name}": _flag(f"(^| ){sign}( |$)") for sign, name in DIRECTIONS.items()},
+        r"^朝?[东南西北]([ ,、/]?[东南西北])*(向|朝向|通透)?$",
+        {
+            f"faces_{name}": _FACES.list.contains(sign).cast(pl.Float64)
+            for sign, name in DIRECTIONS.items()
+        },
+    ),
+    Field(
+        r"^\d\d? ?(/|(out )?of|из|von|av) ?\d\d?$",
+        {"{} number": _FLOOR, "{} of": _OF},
+        heading=vocabulary.FLOOR,
+    ),
+    Field(
+        r"^point ?\( ?-?[\d.]+ -?[\d.]+ ?\)$",
+        {"{} longitude": _number(r"(-?[\d.]+) -?\d"), "{} latitude": _number(r"\d (-?[\d.]+)")},
     ),
     Field(
         r"^.+梯.+户$",
@@ -96,8 +135,8 @@ FIELDS = (
         },
     ),
     Field(
-        r"^\d+(\.0)?( ?\+ ?\d+)?$",
-        {"{}": _number(r"^(\d+)"), "{} extra": _number(r"\+ ?(\d+)").fill_null(0)},
+        rf"^{_DECIMAL}( ?\+ ?{_DECIMAL})?( ?m2)?$",
+        {"{}": _number(f"^({_DECIMAL})"), "{} extra": _number(rf"\+ ?({_DECIMAL})").fill_null(0)},
         sign=r"\d ?\+ ?\d",
     ),
 )
@@ -107,6 +146,8 @@ _BY_PART = {part: field for field in FIELDS for part in field.parts}
 def recognise(sample: pl.Series) -> Field | None:
     """The field that most of a column's tidy cells belong to."""
     for field in FIELDS:
+        if field.heading and not field.heading.matches(sample.name):
+            continue
         fitting = sample.filter(sample.str.contains(field.pattern))
         if len(fitting) > 0.7 * len(sample) and fitting.str.contains(field.sign or "").any():
             return field

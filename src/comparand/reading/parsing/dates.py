@@ -5,60 +5,80 @@ import datetime
 import polars as pl
 
 from comparand.errors import ComparandError
-
-MONTH_NAMES = (
-    "jan january janv janvier ene enero januar jän",
-    "feb february févr fevr février fevrier febrero februar",
-    "mar march mars marzo märz mär mrz",
-    "apr april avr avril abr abril",
-    "may mai mayo",
-    "jun june juin junio juni",
-    "jul july juil juillet julio juli",
-    "aug august août aout ago agosto",
-    "sep sept september septembre septiembre",
-    "oct october octobre octubre okt oktober",
-    "nov november novembre noviembre",
-    "dec december déc décembre decembre dic diciembre dez dezember",
-)
-MONTHS = {name: month for month, names in enumerate(MONTH_NAMES, 1) for name in names.split()}
+from comparand.reading.parsing import cldr
 
 _GAP = r"[-/., ]+"
 _YEAR, _ANY_YEAR = r"(?<year>[12]\d{3})", r"(?<year>[12]\d{3}|\d\d)"
 _DAY, _NAME = r"(?<day>\d\d?)(?:st|nd|rd|th|er)?", r"(?<name>\pL{3,})"
-_TIME = r"(?:(?:t|,? )\d\d?:?\d\d.*|z)?$"
+_TIME = r"(?: ?[гr])?\.?(?:(?:t|,? )\d\d?:?\d\d.*|z)?$"
 # `first` and `second` are the day and the month, in the column's order.
 SPELLINGS = (
-    rf"{_YEAR}[-/. 年](?<month>\d\d?)[-/. 月]{_DAY}日?",
-    rf"(?<first>\d\d?)(?<mark>[-/. ])(?<second>\d\d?)[-/. ]{_ANY_YEAR}",
-    rf"{_DAY}(?: de)?[-/., ]*{_NAME}(?: de)?[-/., ]*{_ANY_YEAR}",
+    rf"{_YEAR}[-/. 年년] ?(?<month>\d\d?)[-/. 月월] ?{_DAY}[日일]?",
+    rf"(?<first>\d\d?)(?<mark>[-/. ]) ?(?<second>\d\d?)[-/. ] ?{_ANY_YEAR}",
+    rf"{_DAY}(?: de )?[-/., ]*{_NAME}(?: de )?[-/., ]*{_ANY_YEAR}",
     rf"{_NAME}{_GAP}{_DAY}{_GAP}{_ANY_YEAR}",
     rf"{_YEAR}{_GAP}{_NAME}(?:{_GAP}{_DAY})?",
-    rf"{_NAME}{_GAP}{_ANY_YEAR}",
-    rf"{_YEAR}[-/.年m](?<month>\d\d?)月?",
+    rf"{_NAME}(?: de)?{_GAP}{_ANY_YEAR}",
+    rf"{_YEAR}[-/.年년m] ?(?<month>\d\d?)[月월]?",
     rf"(?<month>\d\d?)[-/.]{_YEAR}",
-    rf"{_YEAR}[- ]?[qt](?<quarter>[1-4])",
-    rf"[qt](?<quarter>[1-4])[- /]?{_YEAR}",
+    rf"{_YEAR}[- 年년]*[qtk](?<quarter>[1-4])",
+    rf"[qtk](?<quarter>[1-4])(?: de)?[- /]*{_YEAR}",
     rf"{_YEAR}(?<month>[01]\d)(?<day>[0-3]\d)?",
+    r"(?<taiwan>1[0-4]\d|0?[4-9]\d)(?<month>[01]\d)(?<day>[0-3]\d)",
+    r"(?<taiwan>1[0-4]\d)[-/.年](?<month>\d\d?)[-/.月](?<day>\d\d?)日?",
 )
-_WEEKDAY = r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
-_FIELDS = ("year", "month", "day", "first", "second", "quarter")
+TAIWAN_EPOCH, BUDDHIST_EPOCH = 1911, -543
+_LEADING_WORD = r"^\pL+[.,:]* "
+_HAS_YEAR = r"[12]\d{3}|\d[-/.]\d+[-/.]\d\d"
+_FIELDS = ("year", "month", "day", "first", "second", "quarter", "taiwan")
 _EXCEL_EPOCH = datetime.date(1899, 12, 30)
 
 
 def _fields(text: pl.Series) -> pl.DataFrame:
     """Each cell's pieces, by the first spelling that fits it."""
-    cells = pl.DataFrame({"text": text.str.replace(_WEEKDAY, "")}).with_row_index()
+    cells = pl.DataFrame({"text": text}).with_row_index()
     found = [pl.DataFrame(schema=dict.fromkeys((*_FIELDS, "name", "mark"), pl.String))]
-    for spelling in SPELLINGS:
-        pattern = f"^{spelling}{_TIME}"
-        fits = pl.col("text").str.contains(pattern).fill_null(False)
-        groups = pl.col("text").str.extract_groups(pattern).struct.unnest()
-        found.append(cells.filter(fits).select("index", groups))
-        cells = cells.filter(~fits)
-        if cells.is_empty():
+    cell, left = pl.col("text"), []
+    for attempt in range(4):
+        for spelling in SPELLINGS:
+            if cells["text"].count():
+                pattern = f"^{spelling}{_TIME}"
+                if (fits := _fits(cells["text"], pattern)).any():
+                    groups = cell.str.extract_groups(pattern).struct.unnest()
+                    found.append(cells.filter(fits).select("index", groups))
+                    cells = cells.filter(~fits)
+        is_worded = (cell.str.contains(_HAS_YEAR) & cell.str.contains(r"\pL")).fill_null(False)
+        left.append(cells.filter(~is_worded | (attempt == 3)).select("index"))
+        if attempt == 3 or (cells := cells.filter(is_worded)).is_empty():
             break
-    pieces = pl.concat([*found, cells.select("index")], how="diagonal").sort("index")
+        cells = cells.with_columns(_simpler(cells["text"], attempt))
+    pieces = pl.concat([*found, *left], how="diagonal").sort("index")
     return pieces.with_columns(pl.col(_FIELDS).cast(pl.Int32, strict=False))
+
+
+def _fits(text: pl.Series, pattern: str) -> pl.Series:
+    fits = text.str.contains(pattern).fill_null(False)
+    if "<name>" in pattern and fits.any():
+        names = text.str.extract_groups(pattern).struct.field("name")
+        return month_of(names).is_not_null()
+    return fits
+
+
+def _simpler(text: pl.Series, attempt: int) -> pl.Series:
+    """Without a leading word, such as a weekday or 'Sold'; or with a quarter's name as q3."""
+    if attempt != 1:
+        has_more = ~text.str.contains(r"^\pL+ \D*\d{4}$")
+        return text.str.replace(_LEADING_WORD, "").zip_with(has_more, text)
+    names = {name: f"q{quarter}" for name, quarter in cldr.quarters().items()}
+    longest = sorted(names, key=len, reverse=True)
+    return text.str.replace_many(longest, [names[name] for name in longest], leftmost=True)
+
+
+def month_of(text: pl.Series) -> pl.Series:
+    """From a month's number or name."""
+    number = text.str.replace(",", ".").cast(pl.Float64, strict=False)
+    names = cldr.month_numbers(text.filter(number.is_null()).unique())
+    return number.fill_null(text.replace_strict(names, default=None, return_dtype=pl.Float64))
 
 
 def from_parts(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
@@ -70,12 +90,16 @@ def from_parts(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
 def parse(text: pl.Series, day_first: bool | None) -> pl.Series:
     """Tidy text as dates; null where a cell is none."""
     day, month = map(pl.col, ("first", "second") if day_first else ("second", "first"))
-    named = pl.col("name").replace_strict(MONTHS, default=None, return_dtype=pl.Int32)
-    month = pl.coalesce("month", month, named, pl.col("quarter") * 3 - 1)
+    fields = _fields(text)
+    month = pl.coalesce("month", month, month_of(fields["name"]), pl.col("quarter") * 3 - 1)
     # A two-digit year is the latest one that is not after next year.
     latest, year = datetime.date.today().year + 1, pl.col("year")
     year = pl.when(year < 100).then(latest - (latest - year) % 100).otherwise(year)
-    dates = _fields(text).select(from_parts(year, month, pl.coalesce("day", day, 15))).to_series()
+    year = pl.when(year.is_between(2450, 2650)).then(year + BUDDHIST_EPOCH).otherwise(year)
+    # 991231 is of Taiwan's calendar only beside dates such as 1081130.
+    if (fields["taiwan"] >= 100).any():
+        year = year.fill_null(pl.col("taiwan") + TAIWAN_EPOCH)
+    dates = fields.select(from_parts(year, month, pl.coalesce("day", day, 15))).to_series()
     numbers = text.str.replace(",", ".").cast(pl.Float64, strict=False)
     # 2013.5 is the middle of a year, unless every cell reads as a year and a month.
     if not text.drop_nulls().str.contains(r"^\d{4}\.(0[1-9]|1[0-2])$").all():
@@ -137,7 +161,7 @@ def open_example(text: pl.Series) -> str | None:
     return open_cells.sort()[0] if len(open_cells) else None
 
 
-def stated(date: str | datetime.date, flag: str) -> datetime.date:
+def stated(date: str | datetime.date, option: str) -> datetime.date:
     """A date that the user gave as an option."""
     if isinstance(date, datetime.date):
         return datetime.date(date.year, date.month, date.day)
@@ -145,5 +169,5 @@ def stated(date: str | datetime.date, flag: str) -> datetime.date:
     order = is_day_first(text)
     parsed: datetime.date | None = parse(text, order)[0]
     if parsed is None or (order is None and open_example(text)):
-        raise ComparandError(f"{flag} {date!r} is not a clear date. Write it as 2026-12-31.")
+        raise ComparandError(f"{option} {date!r} is not a clear date. Write it as 2026-12-31.")
     return parsed

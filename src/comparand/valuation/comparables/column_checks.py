@@ -13,7 +13,7 @@ from comparand.arrays import Floats, Ints
 from comparand.errors import ComparandError
 from comparand.messages import option
 from comparand.reading import vocabulary
-from comparand.reading.screening.assembly import UNREADABLE
+from comparand.reading.reasons import Repair
 from comparand.results import figure
 from comparand.sales import Homes
 from comparand.text import listing
@@ -89,7 +89,9 @@ def _of_numbers(
         name, given = repr(number.name), checked.given.values[:, column]
         real = ~np.isnan(given) & ~checked.coded[:, column]
         if real.sum() < FEWEST_HOMES:
-            words = homes.repairs.filter(reason=UNREADABLE, column=number.name)["value"]
+            words = homes.repairs.filter(reason=Repair.UNREADABLE.value, column=number.name)[
+                "value"
+            ]
             if is_weighty and len(words) >= max(FEWEST_HOMES, len(homes) / 2):
                 yield (
                     column,

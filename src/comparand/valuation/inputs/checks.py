@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from comparand.arrays import Flags, Floats
-from comparand.reading.screening.assembly import UNREADABLE
+from comparand.reading.reasons import Repair
 from comparand.reading.screening.slips import NINES
 from comparand.sales import Homes
 from comparand.valuation.inputs.attributes import UNSEEN, Number
@@ -42,7 +42,7 @@ def check_cells(homes: Homes, encoder: Encoder, as_is: bool) -> Checked:
             blank[:, column] = homes.table[name].is_null().to_numpy()
         omitted[:, column] = homes.lacks(name)
         if len(homes.repairs) and blank[:, column].any():
-            unread = homes.repairs.filter(column=name, reason=UNREADABLE)["row"]
+            unread = homes.repairs.filter(column=name, reason=Repair.UNREADABLE.value)["row"]
             omitted[:, column] |= np.isin(homes.facts["row"], unread)
     unusable = np.hstack(
         [np.zeros(values.shape, bool), (given.codes == UNSEEN) & ~blank[:, count:]]

@@ -5,13 +5,13 @@ import polars as pl
 
 from comparand.arrays import Flags, Floats, Ints
 from comparand.reading import vocabulary
-from comparand.reading.headers import Synonyms
-from comparand.reading.screening.assembly import IMPOSSIBLE_AREA
+from comparand.reading.reasons import Repair
 from comparand.sales import Homes
 from comparand.valuation.inputs.blanks import RARELY
 
 CHEAP = 0.5
 """Land sells for less than this share of what homes do, by judgement."""
+MOST_LABELS = 1000
 ZERO = r"^\s*0+([.,]0*)?\D*2?$"
 
 
@@ -27,7 +27,7 @@ def signs_of_land(homes: Homes, is_sales: bool = False) -> Flags:
         return signs
     names = [name for name in homes.layout.features if name != area]
 
-    def numbers(kind: Synonyms) -> tuple[Floats, Ints]:
+    def numbers(kind: vocabulary.Meaning) -> tuple[Floats, Ints]:
         """(column, home), and how many of these columns each home has."""
         chosen = [n for n in names if kind.matches(n) and homes.table[n].dtype.is_numeric()]
         values = np.array([homes.table[name].to_numpy() for name in chosen], float)
@@ -62,10 +62,12 @@ def signs_that_hold(sales: Homes) -> Flags:
 
 def is_labelled_land(labels: pl.Series) -> Flags:
     """For labels that no sale has. A home too can be vacant, so its occupancy says nothing."""
-    says = labels.str.to_lowercase().str.contains(vocabulary.LAND).fill_null(False).to_numpy()
+    seen = labels.drop_nulls().unique().head(MOST_LABELS)
+    land = [label for label in seen if vocabulary.property_named(label) is vocabulary.Property.LAND]
+    says = labels.is_in(land).fill_null(False).to_numpy()
     return np.asarray(says & (not vocabulary.OCCUPANCY.matches(labels.name)))
 
 
 def _is_written_as_zero(homes: Homes) -> Flags:
-    zeros = homes.repairs.filter(pl.col("value").str.contains(ZERO), reason=IMPOSSIBLE_AREA)
+    zeros = homes.repairs.filter(pl.col("value").str.contains(ZERO), reason=Repair.AREA.value)
     return np.isin(homes.facts["row"], zeros["row"])

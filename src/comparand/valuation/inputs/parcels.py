@@ -11,7 +11,7 @@ import polars as pl
 from comparand import geo
 from comparand.arrays import Floats, Ints
 from comparand.reading.parsing.labels import label_key
-from comparand.reading.screening.assembly import is_mangled
+from comparand.reading.screening.identity import is_mangled
 from comparand.sales import Homes
 from comparand.schema import Stored
 from comparand.valuation.inputs.encoding import NO_PARCEL, Cells, Encoder

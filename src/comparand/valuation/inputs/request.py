@@ -9,7 +9,7 @@ import polars as pl
 
 from comparand.layout import Layout
 from comparand.messages import Message, option
-from comparand.options import Reading, Terms, split
+from comparand.options import HomesReading, Terms, only, split
 from comparand.reading import Source, as_homes
 from comparand.reading.homes_file import AS_OF
 from comparand.reading.parsing import dates
@@ -55,7 +55,7 @@ def make_request(
     """`last` is the date of the latest sale, and `weighty` says which attributes the model leans on."""
     terms, reading = split(Terms, options)
     date = None if terms.as_of is None else dates.stated(terms.as_of, option("as_of"))
-    homes = as_homes(homes, layout, Reading(**reading), terms.as_of_column)
+    homes = as_homes(homes, layout, only(HomesReading, reading), terms.as_of_column, terms.carry)
 
     when, as_of = pl.repeat(date, len(homes), dtype=pl.Date, eager=True), str(date or last)
     if terms.as_of_column:

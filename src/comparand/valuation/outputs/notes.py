@@ -9,8 +9,8 @@ import polars as pl
 from comparand.arrays import Flags, Floats
 from comparand.reading.homes_file import SWAPPED
 from comparand.reading.parsing.labels import as_text
-from comparand.reading.parsing.numbers import factor
-from comparand.reading.screening.assembly import LAND
+from comparand.reading.parsing.units import factor
+from comparand.reading.reasons import Excluded
 from comparand.remarks import Remarks
 from comparand.results import figure
 from comparand.sales import Homes
@@ -54,7 +54,7 @@ def remark(
 ) -> Remarks:
     """`distances` are to the nearest sale, and `weighty` has a flag per attribute."""
     remarks = Remarks(len(homes))
-    remarks.refuse(signs_of_land(homes) @ scope.signs_of_land, LAND)
+    remarks.refuse(signs_of_land(homes) @ scope.signs_of_land, Excluded.LAND.value)
     _on_gaps(remarks, homes, checked, encoder, weighty)
     for column, number in enumerate(encoder.numbers):
         if weighty[column] or checked.unusable[:, column].any():
@@ -62,7 +62,7 @@ def remark(
     for column in np.flatnonzero(checked.unusable[:, len(encoder.numbers) :].any(axis=0)).tolist():
         name = encoder.categories[column].name
         unseen = checked.unusable[:, len(encoder.numbers) + column]
-        remarks.refuse(unseen & is_labelled_land(homes.table[name]), LAND)
+        remarks.refuse(unseen & is_labelled_land(homes.table[name]), Excluded.LAND.value)
         remarks.note(unseen, f"no sale has {name} " + homes.table[name])
     if encoder.origin is not None:
         _on_place(remarks, homes, encoded, distances, scope)

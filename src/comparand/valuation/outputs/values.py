@@ -88,6 +88,20 @@ class Values(Result):
         return {"spread": plots.histogram(values, "Values", "Value")} if len(values) else {}
 
 
+def with_carried(values: pl.DataFrame, carried: pl.DataFrame) -> pl.DataFrame:
+    """Text becomes numbers only where nothing, such as a leading zero, is lost by it."""
+    for column in carried:
+        if column.dtype == pl.String:
+            typed = (column.cast(kind, strict=False) for kind in (pl.Int64, pl.Float64))
+            is_short = (column.str.len_chars() < 16).all()
+            column = next(
+                (c for c in typed if is_short and c.cast(pl.String).equals(column)), column
+            )
+        name = f"{column.name} (carried)" if column.name in values else column.name
+        values = values.with_columns(column.alias(name))
+    return values
+
+
 def rounded(money: Floats) -> Floats:
     """To whole units, or to six significant digits where that is finer."""
     unit = 10.0 ** np.maximum(5 - np.floor(np.log10(money)), 0)

@@ -24,6 +24,9 @@ def _from_1(model: dict[str, Any], members: Members) -> dict[str, Any]:
     facts.write_parquet(buffer)
     members[model["facts"]] = buffer.getvalue()
     model["layout"] |= {"units": {}, "uses": [], "bounds": None}
+    model["layout"] |= {"home_types": [], "combined": {}, "recipe": ""}
+    for column in model["layout"]["columns"]:
+        column |= {"words": {}, "blank": None}
     settings = {"effort": "best" if model["engine"]["second_opinion"] else "normal", "seed": 0}
     return {
         "training_set": {part: model[part] for part in ("layout", "facts", "attributes")} | settings

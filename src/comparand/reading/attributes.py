@@ -1,0 +1,179 @@
+"""Which columns are attributes, and of what type: as the recipe states, or else as inferred."""
+
+from dataclasses import asdict, dataclass, replace
+
+import polars as pl
+
+from comparand.decisions import Decision
+from comparand.errors import ComparandError
+from comparand.layout import Column, Roles
+from comparand.messages import option
+from comparand.options import names
+from comparand.reading import conditions, scores
+from comparand.reading.headers import lookup, require
+from comparand.reading.inference import uses
+from comparand.reading.parsing import units
+from comparand.reading.parsing.columns import Profile
+from comparand.reading.parsing.conversion import decimal_years
+from comparand.reading.reasons import LeftOut
+from comparand.reading.recipe import Recipe, Use
+from comparand.reading.sifting import Sifting
+
+USES: dict[str, Use] = {
+    "number": "number",
+    "text": "category",
+    "id": "category",
+    "date": "date",
+    "year": "date",
+}
+"""By a column's kind."""
+_ABOUT_PEOPLE = (LeftOut.PROTECTED, LeftOut.PERSON)
+
+
+def as_stated(profile: Profile, recipe: Recipe) -> list[Column]:
+    """Every column as inferred, but for those whose type or unit the recipe states."""
+    headers, source = profile.raw.cells.columns, profile.raw.source
+    columns = profile.columns
+    inferred = {column.name: column for column in columns}
+    categories: dict[str, Use] = {
+        require(n, headers, source): "category" for n in names(recipe.category, headers)
+    }
+    for given, use in (recipe.uses | categories).items():
+        name = lookup(given, [*inferred, *headers])
+        if (
+            name is None
+            or use == "ignore"
+            or (name in inferred and USES[inferred[name].kind] == use)
+        ):
+            continue
+        if name not in headers:
+            raise ComparandError(
+                f"{name!r} is a part of {inferred[name].header!r}, so it cannot be a {use}."
+            )
+        place = next(place for place, column in enumerate(columns) if column.header == name)
+        columns = [column for column in columns if column.header != name]
+        columns.insert(place, _retyped(profile, name, use))
+    for name, unit in stated_units(recipe, columns, source).items():
+        columns = [replace(c, unit=unit) if c.name == name and c.unit else c for c in columns]
+    return columns
+
+
+def _retyped(profile: Profile, header: str, use: Use) -> Column:
+    if use == "category":
+        return Column(header, "text", header)
+    column, sample = profile.number(header, worded=True), profile.sample(header)
+    if len(sample) and not (
+        profile.holds_dates(header) if use == "date" else profile.parsed(column).count()
+    ):
+        raise ComparandError(
+            f"In {profile.raw.source}, column {header!r} cannot be a {use}: it holds values such as {sample[0]!r}."
+        )
+    return profile.date(header) if use == "date" else column
+
+
+def stated_units(recipe: Recipe, columns: list[Column], source: str) -> dict[str, str]:
+    by_name = {column.name: column for column in columns}
+    found = {require(name, by_name, source): unit for name, unit in recipe.units.items()}
+    for name, unit in found.items():
+        if (own := by_name[name].unit) and not units.factor(own, unit):
+            raise ComparandError(
+                f"The recipe gives {name!r} the unit {unit!r}, but its cells are in {own!r}."
+            )
+    return found
+
+
+def with_derived(columns: list[Column], table: pl.DataFrame) -> list[Column]:
+    """A derived attribute has no header."""
+    known = {column.name for column in columns}
+    return [*columns, *(Column(name, "number", "") for name in table.columns if name not in known)]
+
+
+@dataclass(frozen=True)
+class Choice:
+    columns: list[Column]
+    features: tuple[str, ...]
+    left_out: dict[str, LeftOut]
+    protected: tuple[str, ...]
+    decisions: list[Decision]
+
+    def in_years(self, table: pl.DataFrame) -> pl.DataFrame:
+        """With the dates that are attributes as numbers."""
+        return table.with_columns(
+            decimal_years(table[c.name]) for c in self.columns if c.kind == "year"
+        )
+
+
+def choose(
+    sifting: Sifting, table: pl.DataFrame, facts: pl.DataFrame, columns: list[Column], roles: Roles
+) -> Choice:
+    """`table` and `facts` hold the kept sales."""
+    recipe, profile = sifting.recipe, sifting.evidence.profile
+    playing = set(asdict(roles).values())
+    spare = [column for column in columns if column.name not in playing]
+
+    def named(given: list[str]) -> list[str]:
+        spellings = dict.fromkeys([*table.columns, *profile.raw.cells.columns])
+        wanted = {require(name, spellings, profile.raw.source) for name in given}
+        whole = wanted - set(table.columns)
+        return [c.name for c in columns if c.name in wanted or c.header in whole]
+
+    known = dict.fromkeys(
+        named([c.column for c in conditions.parsed(recipe.valid, profile)]), LeftOut.VALIDITY
+    )
+    # A deed that is told by its block leaves the block a place.
+    known |= {name: LeftOut.REFERENCE for name in recipe.deed if len(recipe.deed) == 1}
+    known |= sifting.left_out_by_name
+    left_out = uses.reasons_to_leave_out(
+        table, facts, spare, roles, known, lambda: sifting.pilot, sifting.table
+    )
+    read = [column for column in columns if column.header]
+    for column in columns:
+        left_out |= dict.fromkeys(scores.ingredients(column.name, read), LeftOut.INGREDIENT)
+    people = {name: why for name, why in sifting.left_out_by_name.items() if why in _ABOUT_PEOPLE}
+
+    by_use = {
+        use: [name for name, its in recipe.uses.items() if (its == "ignore") == use]
+        for use in (True, False)
+    }
+    flagged = [
+        names(given, table.columns) for given in (recipe.keep, recipe.category, recipe.ignore)
+    ]
+    # The options overrule the recipe.
+    for kept, dropped in ((by_use[False], by_use[True]), (flagged[0] + flagged[1], flagged[2])):
+        for name in named(kept):
+            if name in people:
+                raise ComparandError(
+                    f"{name!r} cannot be an attribute: it is {people[name]}. It may group a fairness "
+                    "audit, but never set a value. Rename the column if it holds something else."
+                )
+            if left_out.get(name) is not LeftOut.EMPTY:
+                left_out.pop(name, None)
+        left_out |= {
+            name: left_out.get(name, LeftOut.NAMED)
+            for name in named(dropped)
+            if name not in playing
+        }
+    features = tuple(
+        c.name for c in columns if c.name not in left_out and c.name not in playing - {roles.area}
+    )
+    ingredients = {part for name in features for part in scores.ingredients(name, read)}
+    typed = [
+        replace(c, kind="year")
+        if c.kind == "date" and c.name in features and c.name not in ingredients
+        else c
+        for c in columns
+    ]
+    features = tuple(c.name for c in typed if c.name in features and c.kind != "date")
+    decisions = [
+        Decision(
+            "uses",
+            name,
+            f"{name!r} is left out",
+            why,
+            0.3 * (why is LeftOut.MONEY),
+            0.4,
+            option("keep"),
+        )
+        for name, why in left_out.items()
+    ]
+    return Choice(typed, features, left_out, tuple(people), decisions)

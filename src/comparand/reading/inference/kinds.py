@@ -1,0 +1,126 @@
+"""Which rows are not homes: their kind is named as something else, or has nothing that a home has."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from comparand.arrays import Flags
+from comparand.decisions import Decision
+from comparand.layout import Column
+from comparand.messages import option
+from comparand.reading import vocabulary
+from comparand.reading.conditions import BLANK, Condition
+from comparand.reading.inference.evidence import Evidence
+from comparand.reading.vocabulary import Property, property_named
+from comparand.text import listing
+
+# All by judgement.
+MOST_KINDS = 500
+COMMONEST_LABELS = 12
+LIKE_A_HOME = 0.5
+"""A kind whose median price is at least this share of the usual one is priced as homes are."""
+FAR_CHEAPER = 0.15
+FEWEST_ROWS = 3
+_MAY_BE_A_KIND = vocabulary.Meaning("type, code, building")
+
+
+def find_kinds(evidence: Evidence, settled: set[str], is_home: Flags) -> Iterator[Decision]:
+    """One for each column, but for those `settled`, that marks rows which no other has marked."""
+    columns = [c for c in evidence.spare if c.header not in settled and _says_kind(evidence, c)]
+    if not columns:
+        return
+    rooms, built = (evidence.any_positive(m) for m in (vocabulary.ROOMS, vocabulary.YEAR_BUILT))
+    rows = evidence.facts.select(
+        price=pl.when(pl.col("price") > 0).then("price"),
+        area=pl.col("area").is_not_null(),
+        size=pl.col("area") / pl.col("area").head(20_000).median(),
+        rooms=pl.lit(rooms, pl.Boolean),
+        built=pl.lit(built, pl.Boolean),
+    )
+    usual = rows["price"].gather_every(1 + len(rows) // 20_000).median() or 1
+    marked = pl.Series(~(evidence.wanted & is_home))
+    # The columns whose labels are words come first, and give the plainer reason.
+    found = [(column, *_rejected(evidence, column, rows, usual)) for column in columns]
+    for column, named, bare in sorted(
+        found,
+        key=lambda entry: (
+            not entry[1],
+            evidence.levels(entry[0]),
+            not "".join(entry[1]).isascii(),
+        ),
+    ):
+        labels = evidence.labels(column).fill_null(BLANK) if named or bare else None
+        if labels is not None and (new := labels.is_in(named + bare) & ~marked).any():
+            marked |= new
+            yield _decision(column, named, bare, int(new.sum()) / len(rows))
+
+
+def _says_kind(evidence: Evidence, column: Column) -> bool:
+    if column.part or column.kind not in ("text", "number"):
+        return False
+    if vocabulary.HOME_TYPE.matches(column.header):
+        return evidence.levels(column) <= MOST_KINDS
+    if column.kind != "text" or not vocabulary.may_say_use(column.header):
+        return False
+    labels = evidence.sample[column.name].drop_nulls().alias("label")
+    common = labels.value_counts().sort("count", "label").tail(COMMONEST_LABELS)
+    if common["count"].sum() < len(labels) / 2:
+        return False
+    kinds = [(property_named(label), count) for label, count in common.rows()]
+    homes = sum(count for kind, count in kinds if kind is Property.HOME)
+    named = sum(count for kind, count in kinds if kind)
+    return homes > len(labels) / 4 and (
+        named > len(labels) / 2 or _MAY_BE_A_KIND.matches(column.header)
+    )
+
+
+def _rejected(
+    evidence: Evidence, column: Column, rows: pl.DataFrame, usual: object
+) -> tuple[list[str], list[str]]:
+    """The labels that name no home, and those whose rows show none."""
+    kinds = (
+        rows.group_by(label=evidence.labels(column).fill_null(BLANK))
+        .agg(
+            pl.len(),
+            pl.median("price") / pl.lit(usual),
+            pl.median("size"),
+            pl.mean("area", "rooms", "built"),
+        )
+        .sort("label")
+    )
+    is_measured = (kinds["area"] * kinds["len"]).sum() > len(rows) / 4 and (
+        kinds["area"] > 0.9
+    ).any()
+    is_typed = vocabulary.HOME_TYPE.matches(column.header)
+    named, bare = [], []
+    for label, count, price, size, area, rooms, built in kinds.head(4 * MOST_KINDS).rows():
+        kind, is_dear = property_named(label), (price or 0) >= LIKE_A_HOME
+        if kind is Property.HOME_OR_ANNEX:
+            named += [label] * (not is_dear or rooms == 0)
+        elif kind is Property.ANNEX:
+            # Under another header, the label may say what kind of garage a home has.
+            named += [label] * (is_typed or (size or 0) < LIKE_A_HOME)
+        elif kind in (Property.LAND, Property.BUSINESS):
+            named.append(label)
+        elif kind is None and is_typed and count >= FEWEST_ROWS and (rooms or 0) < 0.05:
+            is_empty = is_measured and area < 0.02 and (built or 0) < 0.05
+            is_cheap = rooms is not None and price is not None and price < FAR_CHEAPER
+            bare += [label] * (is_empty or is_cheap)
+    return named, bare
+
+
+def _decision(column: Column, named: list[str], bare: list[str], share: float) -> Decision:
+    labels = (*named, *bare)
+    reasons = ["the labels name something else"] * bool(named)
+    if bare:
+        shown = f"those with {listing(list(map(repr, bare)), 3)}" if named else "they"
+        reasons.append(f"{shown} have no rooms, and no living area or a far lower price")
+    return Decision(
+        "home_type",
+        str(Condition(column.header, "!=", labels)),
+        f"Rows whose {column.header!r} is {listing(list(map(repr, labels)), 3, 'or')} are not homes",
+        ", and ".join(reasons),
+        0.3 if bare else 0.1,
+        min(1, 5 * share),
+        option("home_type"),
+    )
