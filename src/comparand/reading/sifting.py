@@ -44,6 +44,7 @@ class Sifting:
         self.refusals = Verdicts(len(self.facts))
         """Why a row is no home that can be valued, whatever its price."""
         self.decisions: list[Decision] = []
+        self._found: dict[conditions.Condition, Flags] = {}
 
     def run(self, shifted: Flags, ids_name_homes: bool) -> None:
         verdicts, evidence = self.verdicts, self.evidence
@@ -135,13 +136,21 @@ class Sifting:
         """Those that reject a row which none before them does, the most readable first."""
         is_valid, profile = self._meets("valid"), self.evidence.profile
         for decision in sorted(found, key=lambda decision: not decision.subject.isascii()):
-            met = flags(conditions.all_met(conditions.parsed([decision.subject], profile), profile))
+            met = self._met(*conditions.parsed([decision.subject], profile))
             if (is_valid & ~met).any():
                 is_valid = is_valid & met
                 yield decision
 
     def _meets(self, key: str) -> Flags:
-        return flags(conditions.all_met(self._conditions(key), self.evidence.profile))
+        met = np.ones(len(self.facts), bool)
+        for condition in self._conditions(key):
+            met &= self._met(condition)
+        return met
+
+    def _met(self, condition: conditions.Condition) -> Flags:
+        if condition not in self._found:
+            self._found[condition] = flags(condition.met(self.evidence.profile))
+        return self._found[condition]
 
     def _nominal(self, homes: Flags) -> Flags:
         rows = np.flatnonzero(homes)
@@ -149,12 +158,12 @@ class Sifting:
             return np.zeros(len(homes), bool)
         rows = rows[:: 1 + len(rows) // price_levels.SAMPLE_SIZE]
         facts = self.facts.select("date", "price", "area")
-        relative = price_levels.relative_prices(facts, facts[rows])
+        usual = price_levels.UsualPrices.of(sample := facts[rows])
         if (share := self.recipe.nominal) is None:
-            share, decision = find_nominal(relative[rows])
+            share, decision = find_nominal(usual.shares(sample))
             self.decisions.append(decision)
             self._state(nominal=share)
-        return np.asarray(relative <= share)
+        return usual.at_most(share, facts)
 
     def _repeats(self, among: Flags, is_home: Flags, ids_name_homes: bool) -> None:
         self._infer_repeats(is_home, ids_name_homes)

@@ -77,8 +77,8 @@ def _cells(data: bytes, separator: str, width: int) -> pl.DataFrame:
         extra_columns="ignore",
         truncate_ragged_lines=True,
     )
-    spare = pl.col(names[width:])
-    overflow = pl.any_horizontal(spare.str.strip_chars() != "").fill_null(False)
+    used = [pl.col(name).str.strip_chars() != "" for name in names[width:] if grid[name].count()]
+    overflow = pl.any_horizontal(used).fill_null(False) if used else pl.repeat(False, pl.len())
     return grid.select(*names[:width], overflow.alias(OVERFLOW))
 
 

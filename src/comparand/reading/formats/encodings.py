@@ -1,6 +1,7 @@
 """The encoding of a text."""
 
 import charset_normalizer
+import numpy as np
 
 from comparand.errors import ComparandError
 from comparand.messages import option
@@ -11,7 +12,7 @@ HEAD_BYTES = 100_000
 
 
 def detect(data: bytes, source: str) -> str:
-    telling = data[:HEAD_BYTES] if data.isascii() else data
+    telling = data[:HEAD_BYTES] if np.frombuffer(data, np.uint8).max(initial=0) < 128 else data
     # No mess is too much, as a table is not prose.
     matches = charset_normalizer.from_bytes(telling, cp_isolation=CANDIDATES, threshold=10)
     # Bytes are almost never valid UTF-8 by chance, however odd the text looks.

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from comparand.errors import ComparandError
@@ -19,6 +20,7 @@ UNNAMED = "unnamed "
 _TOTAL = (
     rf"(?i)^({'|'.join(map(re.escape, lexicon.spellings('cells')['total']))})( of .*| \(.*\))?:?$"
 )
+_SENTENCE = re.compile(r"^(#\D|```)|: |(\S+\s+){4}")
 _VALUE = re.compile(r"[-+($€£¥ ]*\d[\d\W]*(t[\d:.+z-]+)?", re.IGNORECASE)
 
 
@@ -151,30 +153,33 @@ def _is_header_again(top: list[list[str]], place: int) -> bool:
 
 def _other_lines(table: pl.DataFrame, headers: list[str]) -> tuple[pl.Series, pl.Series]:
     """Which lines are blank, and which are totals, notices or the header again."""
-    cells = [pl.col(name) for name in table.columns]
     # Only suspect lines are looked at closely: the last, and those with a gap where few have one.
     few = min(table.null_count().row(0)) + 20 + len(table) / 100
     gaps = [column.is_null() for column in table if 0 < column.null_count() < few]
     is_last = pl.int_range(pl.len()) >= pl.len() - 10
-    repeats = (cells[-1] == headers[-1]) | (cells[0] == " ")
+    repeats = (pl.last() == headers[-1]) | (pl.first() == " ")
     lines = table.select(pl.any_horizontal(is_last, repeats, *gaps).arg_true()).to_series()
-
-    cells = [cell.str.strip_chars().replace("", None) for cell in cells]
-    lead = pl.coalesce(cells)
-    filled = pl.sum_horizontal(cell.is_not_null() for cell in cells)
-    sentence = lead.str.contains(r"^(#\D|```)|: |(\S+\s+){4}") & ~lead.str.contains(r"^\d+ ")
-    is_notice = (filled == 1) & (len(cells) > 2) & sentence
-    is_header = pl.all_horizontal(
-        cell.fill_null("") == header for cell, header in zip(cells, headers, strict=True)
-    )
-    is_total = lead.str.contains(_TOTAL)
-    usual = Counter(table.head(200).select(lead.str.to_lowercase()).to_series())
+    if len(lines) > SEARCHED_ROWS:
+        lead, filled = pl.coalesce(pl.all()), pl.sum_horizontal(pl.all().is_not_null())
+        is_odd = (filled <= 1) | lead.str.strip_chars().str.contains(f"^$|{_TOTAL}") | repeats
+        lines = lines.filter(table[lines].select(is_odd).to_series())
+    first = table.to_series().head(200).str.to_lowercase()
     # 'Average' is a total's label, unless it is one of the first column's usual values.
-    common = [cell for cell, times in usual.items() if cell and times > 2 and "total" not in cell]
-    is_total &= ~lead.str.to_lowercase().is_in(common) & (
-        lead.str.contains("(?i)total|计") | (filled < len(cells) * 0.8) | (len(cells) < 3)
-    )
-    found = table[lines].select(blank=filled == 0, remark=is_notice | is_header | is_total)
-    none = pl.repeat(False, len(table), eager=True)
-    blank_lines, remarks = (none.clone().scatter(lines, flags.fill_null(False)) for flags in found)
-    return blank_lines, remarks
+    common = {
+        cell for cell, times in Counter(first).items() if cell and times > 2 and "total" not in cell
+    }
+    is_blank, is_remark = np.zeros((2, len(table)), bool)
+    for line, row in zip(lines, table[lines].iter_rows(), strict=True):
+        texts = [(cell or "").strip() for cell in row]
+        is_blank[line] = not any(texts)
+        is_remark[line] = any(texts) and (texts == headers or _is_remark(texts, common))
+    return pl.Series(is_blank), pl.Series(is_remark)
+
+
+def _is_remark(row: list[str], common: set[str]) -> bool:
+    lead, filled = next(filter(None, row)), _filled(row)
+    if filled == 1 and len(row) > 2 and _SENTENCE.search(lead) and not re.match(r"\d+ ", lead):
+        return True
+    is_sparse = filled < len(row) * 0.8 or len(row) < 3
+    is_total = re.match(_TOTAL, lead) and lead.lower() not in common
+    return bool(is_total and (is_sparse or re.search("(?i)total|计", lead)))

@@ -16,7 +16,6 @@ from comparand.reading.parsing.columns import Profile
 from comparand.reading.parsing.conversion import convert
 from comparand.text import listing
 
-SAMPLE_SIZE = 1500
 FEWEST_ROWS = 8
 SIDE_EVENT = 0.4
 """The share of its prior that is left to a listing's or a record's price or date."""
@@ -31,12 +30,8 @@ class Candidates:
     """By name; all but those that the user leaves out."""
     roles: dict[str, str] = field(default_factory=dict)
     """Those decided so far."""
+    _numbers: dict[str, Floats] = field(default_factory=dict)
     _values: dict[str, pl.Series] = field(default_factory=dict)
-
-    @cached_property
-    def _cells(self) -> pl.DataFrame:
-        cells = self.profile.raw.cells
-        return cells.gather_every(1 + len(cells) // SAMPLE_SIZE)
 
     def free(self, *kinds: str) -> list[str]:
         taken = self.roles.values()
@@ -45,7 +40,7 @@ class Candidates:
         ]
 
     def read(self, column: Column) -> pl.Series:
-        return convert(self._cells[column.header], column)[0]
+        return convert(self.profile.rows[column.header], column)[0]
 
     def values(self, name: str) -> pl.Series:
         if name not in self._values:
@@ -57,7 +52,12 @@ class Candidates:
 
     def numbers(self, name: str) -> Floats:
         """NaN for a gap."""
-        return self.values(name).cast(pl.Float64, strict=False).to_numpy()
+        if name not in self._numbers:
+            values = self.values(name)
+            self._numbers[name] = (
+                values if values.dtype == pl.Float64 else values.cast(pl.Float64, strict=False)
+            ).to_numpy()
+        return self._numbers[name]
 
     def positive(self, name: str) -> Floats:
         """NaN for what no price or size can be."""
@@ -69,11 +69,13 @@ class Candidates:
 
     def median(self, name: str) -> float:
         values = self.numbers(name)
-        return float(np.median(values[values > 0])) if (values > 0).any() else 0.0
+        values = np.sort(values[values > 0])
+        return float(values[len(values) // 2]) if len(values) else 0.0
 
     def is_continuous(self, name: str) -> bool:
-        values = self.values(name).drop_nulls()
-        return values.n_unique() > min(15, len(values) / 2)
+        values = self.numbers(name)
+        values = values[np.isfinite(values)]
+        return len(np.unique(values)) > min(15, len(values) / 2)
 
     def priors(self, role: str, names: Iterable[str]) -> dict[str, float]:
         """Of those names whose header speaks for the role."""
@@ -84,7 +86,7 @@ class Candidates:
         """The measures, and (measure, pair) differences in logs between pairs of rows."""
         names = [n for n, c in self.columns.items() if c.kind == "number" and self.is_continuous(n)]
         names = sorted(names, key=lambda name: not vocabulary.MEASURE.matches(name))[:MOST_FACTORS]
-        step = 1 + len(self._cells) // 400
+        step = 1 + len(self.profile.rows) // 400
         logs = (
             np.log([self.positive(name)[::step] for name in names]).reshape(len(names), -1)
             if names

@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from comparand.arrays import Flags
+from comparand.arrays import Flags, Ints
 from comparand.layout import Column, Roles
 from comparand.reading import vocabulary
 from comparand.reading.parsing.columns import Profile
 from comparand.reading.parsing.labels import as_text
 
-SAMPLE_SIZE = 3000
+SAMPLE_SIZE = 2000
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,31 @@ class Evidence:
         return [replace(column, kind="number") if column.scores else column for column in spare]
 
     @cached_property
-    def sample(self) -> pl.DataFrame:
+    def _sampled(self) -> Ints:
         rows = np.flatnonzero(self.wanted)
-        return self.table[rows[:: 1 + len(rows) // SAMPLE_SIZE]]
+        return rows[:: 1 + len(rows) // SAMPLE_SIZE]
+
+    @cached_property
+    def sample(self) -> pl.DataFrame:
+        return self.table[self._sampled]
+
+    @cached_property
+    def sample_rates(self) -> pl.Series:
+        """The sample's prices per area, where a missing area is the usual one."""
+        area = pl.col("area").fill_null(pl.median("area")).fill_null(1)
+        return (
+            self.facts.select("price", "area")[self._sampled]
+            .select(pl.col("price") / area)
+            .to_series()
+        )
+
+    @cached_property
+    def _levels(self) -> dict[str, int]:
+        return self.sample.select(pl.all().n_unique()).row(0, named=True)
 
     def levels(self, column: Column) -> int:
         """How many distinct values the sample has."""
-        return self.sample[column.name].n_unique()
+        return self._levels[column.name]
 
     def labels(self, column: Column) -> pl.Series:
         """Its cells as text, in one spelling each."""

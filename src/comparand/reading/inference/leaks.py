@@ -49,11 +49,17 @@ def computed_from_price(
 
     def is_computed(name: str) -> bool:
         column = values[name]
-        to_area = _disorder(column, values[area]) if area in values else 1.0
-        if to_price[name] < min(5 * EXACT, to_area / 5):
+
+        def is_exact(disorder: float, bound: float) -> bool:
+            """And not merely because both follow the area."""
+            return disorder < bound and (
+                area not in values or disorder < _disorder(column, values[area]) / 5
+            )
+
+        if is_exact(to_price[name], 5 * EXACT):
             return True
         if name in numeric and any(
-            _is_roughly_ordered(column, x) and _disorder(column, x) < min(EXACT, to_area / 5)
+            _is_roughly_ordered(column, x) and is_exact(_disorder(column, x), EXACT)
             for x in known.values()
         ):
             return True
@@ -138,9 +144,10 @@ def _as_numbers(column: pl.Series, price: Floats) -> Floats:
         return column.to_physical().cast(pl.Float64).to_numpy()
     if column.n_unique() > len(column) / 10:
         return np.full(len(column), np.nan)
-    frame = pl.DataFrame({"level": column, "price": price})
-    median = pl.when(pl.col("level").is_not_null()).then(pl.col("price").median().over("level"))
-    return frame.select(median).to_series().to_numpy()
+    codes = column.rank("dense").fill_null(0).to_numpy()
+    counts = np.bincount(codes)
+    middles = np.minimum(np.cumsum(counts) - (counts + 1) // 2, len(codes) - 1)
+    return np.where(codes > 0, price[np.lexsort((price, codes))][middles][codes], np.nan)
 
 
 def _disorder(column: Floats, key: Floats) -> float:

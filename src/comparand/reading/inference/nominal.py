@@ -16,7 +16,7 @@ APART = 12
 
 
 def find_nominal(relative: Floats) -> tuple[float, Decision]:
-    """The share at or below which a price is none. `relative` is from `relative_prices`."""
+    """The share at or below which a price is none. `relative` are shares of the usual price."""
     logs = np.log(np.sort(relative[relative > TOKEN]))
     stragglers, fewest = len(logs) // 200, max(3, len(logs) // 100)
     tops = np.arange(fewest - 1, int(0.9 * len(logs)) - stragglers - 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import numpy as np
 import polars as pl
 
 from comparand.layout import Column, Roles
@@ -17,7 +18,7 @@ from comparand.reading.reasons import LeftOut
 from comparand.reading.vocabulary import Meaning
 from comparand.sales import DAYS_PER_YEAR
 
-SAMPLE_SIZE = 5000
+SAMPLE_SIZE = 2000
 LOT_NUMBERS = 150
 """Under the header 'lot', whole numbers mostly below this number the lots, and do not measure them."""
 _PROTECTED = Meaning("protected, finances, person age")
@@ -186,15 +187,14 @@ def _are_serial_numbers(column: Column, known: pl.Series) -> bool:
 
 
 def _repeats_the_date(sample: pl.Series, dates: pl.Series) -> bool:
-    known = sample.is_not_null() & dates.is_not_null()
-    x, days = sample.filter(known).to_physical(), dates.filter(known)
-    if days.is_empty() or days.min() == days.max():
+    x, days = sample.to_physical().to_numpy(), dates.to_physical().to_numpy()
+    known = np.isfinite(x) & np.isfinite(days)
+    x, days = x[known], days[known]
+    if not len(days) or days.min() == days.max():
         return False
     if sample.dtype == pl.Date:
         # What happens within a year of each sale is part of it.
-        return bool(((x - days.to_physical()).abs() < DAYS_PER_YEAR).sum() > 0.8 * len(x))
-    first = days.head(50)
-    for part in ("year", "month", "quarter"):
-        if (x.head(50) == getattr(first.dt, part)()).sum() > 0.8 * len(first):
-            return bool((x == getattr(days.dt, part)()).sum() > 0.98 * len(x))
-    return abs(correlation(x.to_numpy(), days.to_physical().to_numpy())) > 0.99
+        return bool(np.mean(np.abs(x - days) < DAYS_PER_YEAR) > 0.8)
+    months = days.astype(int).astype("M8[D]").astype("M8[M]").astype(int)
+    parts = (1970 + months // 12, 1 + months % 12, 1 + months % 12 // 3)
+    return any(np.mean(x == part) > 0.98 for part in parts) or abs(correlation(x, days)) > 0.99

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 import numpy as np
+import polars as pl
 
 from comparand.arrays import Flags, Floats
 from comparand.decisions import Decision
@@ -208,6 +209,16 @@ def _unnamed(evidence: Evidence, column: Column, pilot: Callable[[], Pilot]) -> 
     """
     labels = evidence.sample[column.name]
     if not 0.6 <= labels.alias("code").value_counts()["count"].to_numpy().max() / len(labels) < 1:
+        return
+    prices = (
+        evidence.sample_rates.to_frame()
+        .group_by(labels.alias("code"))
+        .agg(pl.median("price"), pl.len())
+    )
+    medians = (
+        prices.filter(pl.col("len") >= 2 * FEWEST_TO_COMPARE).sort("len")["price"].drop_nulls()
+    )
+    if medians.is_empty() or not (medians < medians[-1] * np.exp(2 / 3 * FAR_BELOW)).any():
         return
     model = pilot()
     if column.name not in model.own_effects:

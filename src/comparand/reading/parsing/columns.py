@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
 from comparand.errors import ComparandError
@@ -15,7 +16,7 @@ from comparand.reading import vocabulary
 from comparand.reading.formats.raw import Raw
 from comparand.reading.parsing import compound, dates, numbers, units
 
-SAMPLE_SIZE = 2000
+SAMPLE_SIZE = 1000
 READABLE_SHARE = 0.8
 _MARKS = {"point": ".", "comma": ",", None: None}
 _HAS_NUMBER = rf"\d|^({'|'.join(map(re.escape, numbers.WORDS))})$"
@@ -29,6 +30,9 @@ _DATE_LIKE = r"[12]\d{3}|\d\D{1,12}\d+\D{1,3}\d\d|^\d{5}|\pL{3}.\d\d$"
 _COMPACT_DATE = re.compile(
     r"((19|20)\d\d(0[1-9]|1[0-2])([0-3]\d)?|(1[0-4]|0?[4-9])\d(0[1-9]|1[0-2])[0-3]\d)"
 )
+_FIGURE = re.compile(r"\d")
+_WORDED = re.compile(r"\d.*[^\d\s.,]")
+_BARE = re.compile(r"\s*[$€£]?[\d\s.,-]*")
 _TICKS = ("1", "x", "✓", "✔", "√", "*")
 _TRIAL_SIZE = 40
 
@@ -37,9 +41,10 @@ class Profile:
     def __init__(self, raw: Raw, options: TableReading) -> None:
         self.raw, self.options = raw, options
         self._samples: dict[str, pl.Series] = {}
-        self._cells: dict[str, list[str]] = {}
+        self._cells: dict[str, tuple[pl.Series, list[str]]] = {}
         self._marks: dict[str, str | None] = {}
         self._plain: dict[str, bool] = {}
+        self._dated: dict[str, bool] = {}
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -55,20 +60,34 @@ class Profile:
             taken.add(columns[place].name)
         return columns
 
-    def _written(self, header: str) -> list[str]:
+    @cached_property
+    def rows(self) -> pl.DataFrame:
+        """A sample of whole rows, from all through the table."""
+        cells = self.raw.cells
+        return (
+            cells[np.arange(0, len(cells), 1 + len(cells) // SAMPLE_SIZE)]
+            if len(cells) > SAMPLE_SIZE
+            else cells
+        )
+
+    def _drawn(self, header: str) -> tuple[pl.Series, list[str]]:
         if header not in self._cells:
-            cells = self.raw.cells[header]
-            if len(cells) > SAMPLE_SIZE:
-                cells = cells.drop_nulls().gather_every(1 + cells.count() // SAMPLE_SIZE)
-            self._cells[header] = [
-                cell for cell in cells.cast(pl.String).to_list() if cell is not None
-            ]
+            cells = self.rows[header].drop_nulls()
+            if len(cells) < len(self.rows) / 2 < len(self.raw.cells) / 2:
+                cells = self.raw.cells[header].drop_nulls()
+                cells = cells.gather_every(1 + len(cells) // SAMPLE_SIZE)
+            text = cells if cells.dtype == pl.String else cells.cast(pl.String)
+            self._cells[header] = text, list(dict.fromkeys(text.to_list()))
         return self._cells[header]
+
+    def _written(self, header: str) -> list[str]:
+        """The sample's distinct cells, as they are written."""
+        return self._drawn(header)[1]
 
     def sample(self, header: str) -> pl.Series:
         """Tidy text from all through the column, without gaps."""
         if header not in self._samples:
-            text = pl.Series(header, self._written(header), pl.String)
+            text = self._drawn(header)[0]
             self._samples[header] = (
                 text if self._is_plain(header) else numbers.tidy(text).drop_nulls()
             )
@@ -76,12 +95,12 @@ class Profile:
 
     def infer(self, header: str) -> list[Column]:
         """How to read a column: as one, or as the parts of a compound field."""
-        sample, text = self.sample(header), [Column(header, "text", header)]
-        if sample.is_empty():
+        text = [Column(header, "text", header)]
+        if self._is_wording(header) or (sample := self.sample(header)).is_empty():
             return text
         if self._is_tick(header):
             return [Column(header, "number", header, words=dict.fromkeys(sample[:1], 1.0), blank=0)]
-        is_plain = self._is_plain(header) or all(map(_PLAIN_NUMBER.fullmatch, sample))
+        is_plain = self._is_plain(header) or all(map(_PLAIN_NUMBER.fullmatch, sample.unique()))
         if not is_plain and (field := compound.recognise(sample)):
             return [
                 Column(part.format(header), compound.kind(part), header, part)
@@ -107,6 +126,14 @@ class Profile:
         column = self._as_number(header, trial, is_measure, share)
         return [column] if column else text
 
+    def _is_wording(self, header: str) -> bool:
+        """A quick test that settles most columns of labels: they have no figures, and no yes or no."""
+        cells = self._written(header)
+        if any(map(_FIGURE.search, cells)) or compound.may_fit(cells):
+            return False
+        bare = (cell.strip().lower() for cell in cells)
+        return not any(cell in numbers.WORDS or cell in _TICKS for cell in bare)
+
     def _as_number(
         self, header: str, trial: pl.Series, is_measure: bool, share: float
     ) -> Column | None:
@@ -127,7 +154,8 @@ class Profile:
     def _is_tick(self, header: str) -> bool:
         """Whether the column holds one way of saying yes, and is otherwise blank."""
         sample, cells = self.sample(header), self.raw.cells[header]
-        if not (sample[0] in _TICKS or numbers.WORDS.get(sample[0])) or sample.n_unique() > 1:
+        first = sample[0]
+        if not (first in _TICKS or numbers.WORDS.get(first)) or sample.n_unique() > 1:
             return False
         if vocabulary.ROOMS.matches(header) or vocabulary.MEASURE.matches(header):
             return False
@@ -143,7 +171,9 @@ class Profile:
     def _holds_compact_dates(self, header: str) -> bool:
         """As 20240131, 202401 and Taiwan's 1130131 are. Other numbers seldom all fit."""
         sample = self.sample(header)
-        if not any(map(_COMPACT_DATE.fullmatch, sample[:3])) or vocabulary.MEASURE.matches(header):
+        if not any(
+            map(_COMPACT_DATE.fullmatch, self._written(header)[:3])
+        ) or vocabulary.MEASURE.matches(header):
             return False
         fitting = sample.filter(sample.str.contains(f"^{_COMPACT_DATE.pattern}$"))
         months = fitting.str.extract(r"^(?:(?:19|20)\d\d|\d{3})(\d\d)").n_unique()
@@ -151,13 +181,18 @@ class Profile:
         return is_clear and len(fitting) > 0.9 * len(sample) and self.holds_dates(header)
 
     def holds_dates(self, header: str) -> bool:
+        if header not in self._dated:
+            self._dated[header] = self._are_dates(header)
+        return self._dated[header]
+
+    def _are_dates(self, header: str) -> bool:
         sample = self.sample(header)
         trial = sample.gather_every(1 + len(sample) // (5 * _TRIAL_SIZE))
         if trial.str.contains(_DATE_LIKE).sum() <= len(trial) / 2:
             return False
         if dates.if_all_iso(trial) is not None:
             return True
-        return dates.parse(trial, dates.is_day_first(trial)).count() > len(trial) / 2
+        return dates.parse(trial, self._day_first(header)).count() > len(trial) / 2
 
     def parsed(self, column: Column) -> pl.Series:
         """The sample as numbers."""
@@ -177,21 +212,22 @@ class Profile:
         decimal = decimal or self.raw.decimal or column.decimal
         unit = column.unit if stored else self._unit(header)
         column = replace(column, header=header, decimal=decimal, unit=unit)
-        if worded and not self._is_plain(header):
+        if worded and not all(map(_BARE.fullmatch, self._written(header))):
             return replace(column, words=numbers.agreed_words(self.sample(header), decimal, unit))
         return column
 
     def _unit(self, header: str) -> str | None:
         """The cells' commonest unit; or the header's, since that is the unit of the bare numbers."""
-        usual = None if self._is_plain(header) else numbers.usual_unit(self.sample(header))
+        is_worded = any(map(_WORDED.search, self._written(header)))
+        usual = numbers.usual_unit(self.sample(header)) if is_worded else None
         named = vocabulary.unit_in(header)
         return named if usual and named and units.factor(usual, named) else usual
 
     def amount(self, header: str) -> Column:
         """A price or an area, for which a wrong guess at the decimal mark would be fatal."""
-        is_open = not (self._mark(header) or self.options.decimal or self.usual_mark)
         is_text = self.raw.cells[header].dtype == pl.String and self.raw.decimal != "."
-        if is_open and is_text and (example := numbers.open_example(self.sample(header))):
+        is_open = is_text and not (self._mark(header) or self.options.decimal or self.usual_mark)
+        if is_open and (example := numbers.open_example(self.sample(header))):
             raise ComparandError(
                 f"In {self.raw.source}, column {header!r}, the point in {example!r} could mark "
                 f"decimals or thousands. Say which with {option('decimal', 'point')} or "
@@ -214,7 +250,8 @@ class Profile:
 
     def _day_first(self, header: str) -> bool | None:
         proven = None
-        if any(map(_DAY_AND_MONTH.match, self._written(header))):
+        written = self._written(header)
+        if sum(map(bool, map(_DAY_AND_MONTH.match, written))) > len(written) / 4:
             cells = self.raw.cells[header].unique().cast(pl.String)
             proven = dates.is_day_first(numbers.tidy(cells))
         order = self.options.date_order
@@ -231,7 +268,8 @@ class Profile:
             mark = None
             # Among the words of an address, a comma between two figures proves nothing.
             is_worded = vocabulary.MEASURE.matches(header)
-            if any(map((_MARKED_AFTER_WORDS if is_worded else _MARKED).match, cells)):
+            has_marks = "." in (joined := "".join(cells)) or "," in joined
+            if has_marks and any(map((_MARKED_AFTER_WORDS if is_worded else _MARKED).match, cells)):
                 is_clear = self._is_plain(header) and any(map(_SURELY_DECIMAL.search, cells))
                 mark = "." if is_clear else numbers.decimal_mark(self.sample(header), is_worded)
             self._marks[header] = mark

@@ -1,5 +1,6 @@
 """Fields that hold several attributes in one cell, such as Lianjia's 3室2厅1厨2卫."""
 
+import re
 from dataclasses import dataclass
 
 import polars as pl
@@ -143,13 +144,26 @@ FIELDS = (
 _BY_PART = {part: field for field in FIELDS for part in field.parts}
 
 
+def may_fit(cells: list[str]) -> bool:
+    """A quick test on some cells as they are written."""
+    return any(
+        re.match(field.pattern, cell.strip())
+        for cell in cells[:6]
+        if not cell.isascii()
+        for field in FIELDS
+    )
+
+
 def recognise(sample: pl.Series) -> Field | None:
     """The field that most of a column's tidy cells belong to."""
+    some = sample.gather_every(1 + len(sample) // 8).to_list()
     for field in FIELDS:
-        if field.heading and not field.heading.matches(sample.name):
+        is_likely = any(re.match(field.pattern, cell) for cell in some)
+        if not is_likely or (field.heading and not field.heading.matches(sample.name)):
             continue
-        fitting = sample.filter(sample.str.contains(field.pattern))
-        if len(fitting) > 0.7 * len(sample) and fitting.str.contains(field.sign or "").any():
+        if field.sign and not sample.str.contains(field.sign).any():
+            continue
+        if sample.str.contains(field.pattern).sum() > 0.7 * len(sample):
             return field
     return None
 

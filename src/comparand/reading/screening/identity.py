@@ -17,5 +17,7 @@ def repeats_that_differ(ids: pl.Series, areas: pl.Series) -> tuple[int, float]:
 
 def is_mangled(ids: pl.Series) -> pl.Series:
     """Ids such as 6.2228E+11, whose last digits a spreadsheet has dropped."""
+    if not ids.count():
+        return ids.is_not_null()
     has_sign = ids.str.contains("+", literal=True).fill_null(False)
     return has_sign & ids.str.contains(_MANGLED_ID) if has_sign.any() else has_sign

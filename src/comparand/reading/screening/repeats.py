@@ -34,11 +34,8 @@ class Repeats:
     def of(
         cls, table: pl.DataFrame, facts: pl.DataFrame, among: Flags, ids_name_homes: bool
     ) -> "Repeats":
-        hashes = facts.select(SALE).hash_rows().to_numpy()
-        ordered = np.sort(hashes)
-        shared = pl.Series(ordered[1:][ordered[1:] == ordered[:-1]])
-        positions = np.flatnonzero(pl.Series(hashes).is_in(shared.implode()).to_numpy() & among)
-        rows = facts[positions].with_columns(position=pl.Series(positions), parcel="id")
+        positions = np.flatnonzero(_shared(facts.select(SALE), 2) & among)
+        rows = facts.drop("row")[positions].with_columns(position=pl.Series(positions), parcel="id")
         is_named = ~is_mangled(rows["id"]) & ids_name_homes
         return cls(table, facts["area"], rows.with_columns(pl.when(is_named).then("id")))
 
@@ -131,13 +128,13 @@ class Repeats:
             )
             place = north * 1e6 + east
         rows = self.rows.select("position", *SALE, place=place).drop_nulls("date")
-        rows = rows.with_columns(sale=pl.struct(SALE).hash()).with_columns(
-            near=pl.struct("sale", "place").hash()
-        )
-        nearby = pl.when(pl.col("place").is_not_null()).then(pl.len().over("near"))
         # Where only the month is known, two neighbours often share a price by chance.
         fewest = 2 if (rows["date"].head(100).dt.day() != 15).any() else 4
-        rows = rows.with_columns(nearby=nearby, homes=pl.len().over("near"))
+        rows = rows.filter(_shared(rows.drop("position"), fewest))
+        rows = rows.with_columns(near=pl.struct(*SALE, "place").hash()).with_columns(
+            homes=pl.len().over("near")
+        )
+        rows = rows.with_columns(nearby=pl.when(pl.col("place").is_not_null()).then("homes"))
         rows = rows.filter(pl.col("homes") >= fewest + pl.col("nearby").is_null())
         if rows.is_empty():
             return rows["position"].to_numpy()
@@ -165,3 +162,11 @@ def _names_one(names: pl.Series, areas: pl.Series) -> bool:
     repeats, differing = repeats_that_differ(names.head(HEAD_ROWS), areas.head(HEAD_ROWS))
     is_varied = names.head(HEAD_ROWS).n_unique() > min(len(names), HEAD_ROWS) / 4
     return is_varied and (differing <= 0.5 or repeats < names.head(HEAD_ROWS).n_unique() / 10)
+
+
+def _shared(keys: pl.DataFrame, fewest: int) -> Flags:
+    """Whether each row is one of at least so many that are alike."""
+    hashes = keys.hash_rows()
+    ordered = np.sort(hashes.to_numpy())
+    later, earlier = ordered[fewest - 1 :], ordered[: max(len(ordered) - fewest + 1, 0)]
+    return hashes.is_in(pl.Series(later[later == earlier]).implode()).to_numpy()

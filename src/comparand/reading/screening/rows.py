@@ -52,4 +52,4 @@ def named_rows(rows: Sequence[int | str], count: int, name: str) -> Flags:
 
 
 def flags(series: pl.Series) -> Flags:
-    return series.fill_null(False).to_numpy()
+    return (series.fill_null(False) if series.has_nulls() else series).to_numpy()

@@ -85,9 +85,9 @@ class Typed:
             wrong = (x == 0) & (y == 0)
             if not projected:
                 wrong |= (y == 0) | (y.abs() > 90) | (x.abs() > 180) | (x == 0) & (y.abs() < 4)
-            flags = pl.lit(self.table.select(wrong).to_series())
-            for name in (roles.latitude, roles.longitude):
-                self.blank(name, flags, Repair.POSITION)
+            flags = self.table.select(wrong).to_series()
+            for name in (roles.latitude, roles.longitude) if flags.any() else ():
+                self.blank(name, pl.lit(flags), Repair.POSITION)
         latest = datetime.date.today().year + 10
         for column in self.table:
             if column.dtype.is_numeric() and vocabulary.YEAR_BUILT.matches(column.name):
@@ -104,13 +104,12 @@ class Typed:
             roles.latitude,
             roles.longitude,
         }
-        for column in self.table:
-            if (
-                column.name in measures
-                and column.dtype.is_numeric()
-                and (code := slips.first_code(column))
+        numeric = [c.name for c in self.table if c.name in measures and c.dtype.is_numeric()]
+        for greatest in self.table.select(pl.col(numeric).max()):
+            if greatest.item() in slips.NINES and (
+                code := slips.first_code(self.table[greatest.name])
             ):
-                self.blank(column.name, pl.lit(column >= code), Repair.CODE)
+                self.blank(greatest.name, pl.col(greatest.name) >= code, Repair.CODE)
         if roles.area:
             ratio = pl.col(roles.area) / pl.col(roles.area).drop_nulls().gather_every(step).median()
             self.blank(roles.area, ~ratio.is_between(1 / 25, 25), Repair.AREA)
