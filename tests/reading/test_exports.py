@@ -1,9 +1,14 @@
 """Files as their publishers export them. They are not redistributed, so these tests may skip."""
 
+import json
+
+import polars as pl
 import pytest
 from markets import shared
 
 import comparand as cp
+from comparand.options import TableReading
+from comparand.reading.formats.files import read_raw
 
 EXPECTED = {
     "lianjia_nanjing_raw.csv": (3258, 250.5, 15),
@@ -81,3 +86,37 @@ def test_taiwan():
     sales = read("taiwan_sindian.xlsx")
     assert str(sales.facts["date"][0]) == "2012-12-01"
     assert "per unit of area" in sales.notices[0]
+
+
+@pytest.mark.parametrize("recipe", [None, "none"])
+def test_the_publishers_examples_with_and_without_their_recipes(recipe):
+    france = cp.read_sales(shared("exports/france_dvf_lots.csv"), recipe=recipe).table[
+        "id_mutation"
+    ]
+    assert ((france == "2024-518618").sum(), len(france) <= 7036) == (1, True)
+    assert recipe or "2024-523266" not in france
+    bronx = cp.read_sales(shared("exports/nyc_bronx_rolling_sales.xlsx"), recipe=recipe).table
+    assert bronx.filter(pl.col("SALE PRICE") == 2_650_000, BLOCK="3252").is_empty()
+
+
+CASES = ("dubai_land_department", "japan_transactions", "taiwan_actual_prices", "korea_apartments")
+CASES += ("bengaluru_listings", "hartford_sales", "philadelphia_roll", "milwaukee_sales")
+CASES += ("surat_listings", "sweden_sold")
+
+
+@pytest.mark.parametrize(
+    "name", [*(f"cases/{n}.csv" for n in CASES), *(f"exports/{n}" for n in EXPECTED)]
+)
+def test_with_no_recipe_and_then_no_headers_a_role_is_right_or_absent(name):
+    path, options = shared(name), {"encoding": "cp949"} if "korea" in name else {}
+    known = cp.read_sales(path, **options).roles
+    stated = json.loads(shared("cases/expected.json").read_text("utf-8")).get(path.name, {})
+    for role, headers in stated.get("roles", {}).items():
+        assert getattr(known, role) in (headers if isinstance(headers, list) else [headers])
+    cells = read_raw(path, TableReading(**options)).cells
+    names = {h: h if h == known.price else f"c{i}" for i, h in enumerate(cells.columns, 1)}
+    plain = cp.read_sales(path, recipe="none", **options).roles
+    nameless = cp.read_sales(cells.rename(names)).roles
+    for role in ("date", "area", "latitude", "longitude"):
+        assert getattr(plain, role) == getattr(known, role)
+        assert getattr(nameless, role) in (None, names.get(getattr(known, role)))

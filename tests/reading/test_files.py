@@ -137,6 +137,53 @@ def test_projected_coordinates(clean):
     assert "crs=" in cp.read_sales(projected).to_dict()["check"][0]
 
 
+def projected(crs, latitude, longitude):
+    step = pl.int_range(30, eager=True) / 1000
+    x, y = pyproj.Transformer.from_crs(4326, crs, always_xy=True).transform(
+        longitude + step, latitude + step
+    )
+    return pl.DataFrame(
+        {"price": 1000, "east": x, "north": y, "lat": latitude + step, "lon": longitude + step}
+    )
+
+
+@pytest.mark.parametrize(
+    ("crs", "place", "names"),
+    [
+        ("EPSG:2263", (40.8, -73.9), {"east": "X", "north": "Y"}),
+        ("EPSG:4548", (39.9, 116.4), {"east": "X", "north": "Y"}),
+        ("EPSG:4548", (39.9, 116.4), {"east": "Y", "north": "X"}),
+    ],
+)
+def test_projected_coordinates_beside_degrees_and_either_way_round(crs, place, names):
+    table = projected(crs, *place).rename(names)
+    found = cp.read_sales(table, crs=crs).facts.select("latitude", "longitude")
+    assert found.row(0) == pytest.approx(place)
+
+
+@pytest.mark.parametrize(
+    ("table", "crs", "message"),
+    [
+        (projected(2263, 40.8, -73.9).drop("east", "north"), "EPSG:2263", "already in degrees"),
+        (projected(4548, 39.9, 116.4), "EPSG:27700", "do not lie where"),
+        (projected(2180, 52.2, 21.0).rename({"east": "Y", "north": "X"}), "EPSG:2180", "fits both"),
+    ],
+)
+def test_a_system_that_does_not_fit_is_refused(table, crs, message):
+    with pytest.raises(cp.ComparandError, match=message):
+        cp.read_sales(table, crs=crs)
+
+
+def test_points_and_compass_letters(clean):
+    y, x = pl.col("Latitude"), pl.col("Longitude")
+    for columns in (
+        {"Location": pl.format("POINT ({} {})", x, y)},
+        {"lat": pl.format("{}° N", y), "lon": pl.format("{} W", -x)},
+    ):
+        table = AMES.with_columns(**columns).drop("Latitude", "Longitude")
+        assert_frame_equal(cp.read_sales(table).facts, clean.facts)
+
+
 def test_a_homes_file_may_be_saved_another_way(tmp_path, model, homes):
     table = homes.drop("price", "truth").head(30)
     other = table.rename({"latitude": "Lat", "longitude": "LNG", "area": "Area (m²)", "age": "AGE"})

@@ -68,3 +68,37 @@ def test_an_open_decimal_mark_in_the_price_is_asked_about():
         cp.read_sales(table)
     assert cp.read_sales(table, decimal="comma").facts["price"].to_list() == [215_000, 98_500]
     assert cp.read_sales(table, decimal="point").facts["price"].to_list() == [215, 98.5]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["€ 309.200,- v.o.n.", "€ 1.379.800 kosten koper"] * 2, [309_200, 1_379_800]),
+        (["Slutpris 5 500 000 kr", "Slutpris 950 000 kr"] * 2, [5_500_000, 950_000]),
+        (["â‚¹35 Lac", "â‚¹1.2 Cr"], [3_500_000, 12_000_000]),
+        (["12,5 млн руб", "950 тыс. руб"], [12_500_000, 950_000]),
+        (["2,5 tỷ", "900 triệu"], [2.5e9, 9e8]),
+        (["1億2000万円", "3,480万円"], [12_000, 3480]),
+        (["3억 5,000", "9,500만원"], [35_000, 9500]),
+    ],
+)
+def test_prices_among_words(cells, expected):
+    prices = cp.read_sales(pl.DataFrame({"price": cells})).facts["price"]
+    assert prices.head(2).to_list() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["102+5", "89", "125 + 30 m²"], [102, 89, 125]),
+        (["14.5m2（4.39坪）（壁芯）", "48.8m2（14.77坪）"], [14.5, 48.8]),
+        (
+            ["2100 - 2850", "1200", "100 Sq. Yards", "1000 sqft", "900 sqft"],
+            [2475, 1200, 900, 1000, 900],
+        ),
+        (["8 quux", "9 quux", "7 quux", "6 quux", "1 frob", "2 frob"], [8, 9, 7, 6, None, None]),
+    ],
+)
+def test_areas_among_words(cells, expected):
+    areas = cp.read_sales(pl.DataFrame({"price": 1000, "area": cells})).facts["area"]
+    assert areas.to_list() == pytest.approx(expected)

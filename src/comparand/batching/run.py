@@ -93,6 +93,10 @@ def batch(
         raise ComparandError(
             f"Give {option('workers')}, from 1 up, or {option('scheduler')}, but not both."
         )
+    if by is None and effort != "normal":
+        raise ComparandError(
+            f"{option('effort')} has no effect without {option('by')}, as the model is fitted already."
+        )
     terms, options = split(Terms, options)
     for_homes = {
         name: value for name, value in options.items() if by is None or name in FILE_OPTIONS

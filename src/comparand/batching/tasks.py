@@ -30,7 +30,7 @@ from comparand.writing import failures_explained, write_table
 SCHEMA = (
     {"row": pl.Int64, "id": pl.String}
     | dict.fromkeys(("value", "low", "high", "fsd", "confidence"), pl.Float64)
-    | {"note": pl.String}
+    | {"note": pl.String, "as_of": pl.Date}
 )
 
 

@@ -58,7 +58,13 @@ class Condition:
         cells = self._cells(profile)
         named = self._named(cells.unique().to_list())
         found = cells.is_in(pl.Series(named, dtype=pl.String).implode(), nulls_equal=True)
-        return ~found if self.is_negative else found
+        if not self.is_negative:
+            return found
+        # A row that lacks the column does not have it blank.
+        omitted = profile.raw.omitted
+        return (
+            ~found | omitted[header] if (header := lookup(self.column, omitted.columns)) else ~found
+        )
 
     def require_labels(self, profile: Profile, every: bool) -> None:
         """A label that no row has is likely a slip of the pen."""

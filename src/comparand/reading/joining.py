@@ -32,6 +32,7 @@ _ROLL_YEAR = vocabulary.Meaning("year, record date, estimate date", "built renov
 def joined(raw: Raw, source: Source, options: TableReading) -> tuple[Raw, Decision]:
     """One row for each row of `raw`, in order."""
     table = read_raw(source, TableReading(encoding=options.encoding))
+    table = table if table.paths else replace(table, source="the joined table")
     pairs = _stated_key(raw, table, options) or _found_key(raw, table)
     text = ",".join(left if left == right else f"{left}={right}" for left, right in pairs)
     wanted = _ids(raw.cells, [left for left, _ in pairs])
@@ -72,7 +73,14 @@ def joined(raw: Raw, source: Source, options: TableReading) -> tuple[Raw, Decisi
         (*raw.paths, *table.paths),
         [*raw.notices, *table.notices, *map(Message, notices)],
     )
-    return replace(raw, cells=whole, omitted=omitted, paths=paths, notices=tuple(notices)), decision
+    return replace(
+        raw,
+        cells=whole,
+        joined=(*raw.joined, *whole.columns[raw.cells.width :]),
+        omitted=omitted,
+        paths=paths,
+        notices=tuple(notices),
+    ), decision
 
 
 def _ids(cells: pl.DataFrame, headers: list[str]) -> pl.Series:
@@ -120,11 +128,13 @@ def _found_key(raw: Raw, table: Raw) -> Key:
 
     trial = raw.cells.gather_every(1 + len(raw.cells) // TRIAL_ROWS)
     lefts, rights = candidates(trial, table.cells), candidates(table.cells, raw.cells)
-    if shared := [(left, right) for left in lefts for right in rights if key(left) == key(right)]:
-        # Two halves of one number, as major and minor, pick out a parcel only together.
-        is_split = len(shared) > 1 and not any(prior("id", left) for left, _ in shared)
-        if is_split and _matched(trial, table, shared) >= LEAST_MATCHED:
-            return shared
+    shared = [(left, right) for left in lefts for right in rights if key(left) == key(right)]
+    # Two halves of one number, as major and minor, pick out a parcel only together.
+    unknown = (name for name in raw.cells.columns if not vocabulary.is_understood(name))
+    halves = [(left, right) for left in unknown if (right := lookup(left, table.cells.columns))]
+    is_split = 1 < len(halves) <= 3 and not any(prior("id", left) > 1 for left, _ in shared)
+    if is_split and _matched(trial, table, halves) >= LEAST_MATCHED:
+        return halves
     scores = {}
     for right in rights:
         known = _ids(table.cells, [right]).drop_nulls().implode()

@@ -62,7 +62,7 @@ class Recipe(Reading):
         stated = _stated(other)
         changes: dict[str, Any] = {}
         for rivals in _RIVALS:
-            if rivals & {name for name, value in stated.items() if value}:
+            if any(stated.get(role) for role in rivals):
                 changes |= dict.fromkeys(rivals)
         for name, value in stated.items():
             own = getattr(self, name)

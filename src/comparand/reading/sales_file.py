@@ -59,7 +59,8 @@ def _assemble(
     raw = opened.profile.raw
     rows_read = len(raw.cells)
     if rows is not None:
-        raw = replace(raw, cells=raw.cells[rows], overflow=raw.overflow[rows])
+        omitted = raw.omitted[rows] if raw.omitted.width else raw.omitted
+        raw = replace(raw, cells=raw.cells[rows], overflow=raw.overflow[rows], omitted=omitted)
         opened = replace(opened, profile=Profile(raw, recipe))
     typed = Typed.of(raw, cast.columns)
     if not recipe.as_is:

@@ -110,7 +110,7 @@ _NO_MEASURE = "id code type date place"
 ROLES = {
     "price": Meaning(
         {"sale price": 3, "sale amount": 2.5, "price": 2, "amount": 0.3},
-        f"{_OTHER_MONEY} per unit_price area finances date year type code",
+        f"{_OTHER_MONEY} per unit_price area finances protected date year type code",
     ),
     "unit_price": Meaning(
         {"unit_price": 2, "price per area": 2, "amount per area": 1, "price area": 1},

@@ -32,6 +32,7 @@ from comparand.valuation.outputs.own_sales import Persistence
 from comparand.valuation.outputs.values import rounded
 
 FEWEST_SALES = 20
+FEWEST_HOMES = 2 * FOLDS
 
 
 def fit(
@@ -63,11 +64,11 @@ def fit(
     return Model(fit_training_set(TrainingSet.of(sales, effort, seed), sales.source), sales.paths)
 
 
-def _require(found: int, noun: str, source: str) -> None:
-    if found < FEWEST_SALES:
+def _require(found: int, noun: str, source: str, fewest: int = FEWEST_SALES) -> None:
+    if found < fewest:
         raise ComparandError(
             f"Too few sales: {source} has {count(found, noun)}, and a model needs at least "
-            f"{FEWEST_SALES}. 'comparand inspect' shows what was excluded."
+            f"{fewest}. 'comparand inspect' shows what was excluded."
         )
 
 
@@ -83,7 +84,7 @@ def _fit(training_set: TrainingSet, source: str) -> Fitted:
     cells, years, prices = encoder.cells(sales), years_of(sales), sales.numbers("price")
     index = ParcelIndex.of(sales, sales.facts["id_key"], cells)
     parcels = int(index.parcels.max()) + 1
-    _require(parcels, "distinct home", source)
+    _require(parcels, "distinct home", source, FEWEST_HOMES)
     parcel_folds = (np.random.default_rng(seed).permutation(parcels) % FOLDS).astype(np.int8)
     folds = parcel_folds[index.parcels].astype(np.int32)
     encoded = replace(encoder.encode(sales, years, cells), parcels=index.parcels, folds=folds)

@@ -66,7 +66,8 @@ class Model(Result):
         notices = (*request.notices, *request.notices_on_sold(sum(matched), sum(seen)))
         inputs = (*request.homes.paths, *self.inputs)
         positions = request.homes.facts.select("latitude", "longitude")
-        table = with_carried(pl.concat(tables), request.homes.carried)
+        dates = request.dates.fill_null(self.last_date) if self.last_date else pl.lit(None, pl.Date)
+        table = with_carried(pl.concat(tables).with_columns(as_of=dates), request.homes.carried)
         return Values(table, request.terms.level, request.as_of, notices, inputs, positions)
 
     def explain(self, homes: Source | Homes, row: int = 1, **options: Any) -> Grid:

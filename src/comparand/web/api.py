@@ -1,5 +1,6 @@
 """The HTTP API: value, explain and health."""
 
+import datetime
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -69,6 +70,7 @@ class Value(BaseModel):
     fsd: float | None
     confidence: float | None
     note: str | None
+    as_of: datetime.date | None
 
 
 class ValueResponse(BaseModel):

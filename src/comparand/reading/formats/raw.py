@@ -20,3 +20,5 @@ class Raw:
     """For a header that only some of the records or files have: true for the others' rows."""
     encoding: str | None = None
     """Of text, where that was detected and is not Unicode, and so may be mistaken."""
+    joined: tuple[str, ...] = ()
+    """The headers that came from other tables."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -19,8 +20,12 @@ from comparand.text import listing
 FEWEST_ROWS = 8
 SIDE_EVENT = 0.4
 """The share of its prior that is left to a listing's or a record's price or date."""
+LATEST = 0.8
+"""And to a parcel's last sale, which is not always the row's own."""
 MOST_FACTORS = 30
 PRODUCT_TOLERANCE = 0.01
+_OF_THE_SALE = ("price", "unit_price", "year", "month", "day")
+T = TypeVar("T")
 
 
 @dataclass
@@ -79,7 +84,13 @@ class Candidates:
 
     def priors(self, role: str, names: Iterable[str]) -> dict[str, float]:
         """Of those names whose header speaks for the role."""
-        return {name: found for name in names if (found := prior(role, name))}
+        priors = {name: found for name in names if (found := prior(role, name))}
+        return self.own_first(priors) if role in _OF_THE_SALE else priors
+
+    def own_first(self, found: dict[str, T]) -> dict[str, T]:
+        """A joined table may have its parcels' last sales, which must not stand in for the rows' own."""
+        joined = self.profile.raw.joined
+        return {n: x for n, x in found.items() if self.columns[n].header not in joined} or found
 
     @cached_property
     def _changes(self) -> tuple[list[str], Floats]:
@@ -135,7 +146,9 @@ class Candidates:
 def prior(role: str, header: str) -> float:
     found = vocabulary.ROLES[role].prior(header)
     is_aside = found and role != "id" and vocabulary.SIDE_EVENT.matches(header)
-    return found * SIDE_EVENT if is_aside else found
+    return found * (
+        SIDE_EVENT if is_aside else LATEST if "latest" in vocabulary.concepts(header) else 1
+    )
 
 
 def rank_correlation(first: Floats, second: Floats) -> float:

@@ -56,7 +56,8 @@ def find_coordinates(candidates: Candidates, crs: str | None) -> list[Decision]:
         return values[name]
 
     def best(axis: str) -> str | None:
-        priors = candidates.priors(axis, candidates.free("number", "text"))
+        whole = (name for name in candidates.free("text") if not candidates.columns[name].part)
+        priors = candidates.priors(axis, [*candidates.free("number"), *whole])
         usable = [name for name in priors if _are_positions(read(name))]
         return max(
             usable, key=lambda n: (are_degrees(read(n)) == wants_degrees, priors[n]), default=None

@@ -9,6 +9,8 @@ from comparand.reading.inference.candidates import Candidates
 from comparand.reading.screening.identity import is_mangled, repeats_that_differ
 
 FEWEST_REPEATS = 5
+FEWEST_HOMES = 20
+"""Fewer labels than this, each of several rows, name groups and not homes."""
 
 
 def find_id(candidates: Candidates) -> Decision | None:
@@ -17,6 +19,8 @@ def find_id(candidates: Candidates) -> Decision | None:
     for name, prior in candidates.priors("id", free).items():
         labels = candidates.profile.sample(candidates.columns[name].header)
         distinct = labels.n_unique() / max(len(labels), 1)
+        if labels.n_unique() < min(len(labels) / 2, FEWEST_HOMES) and not is_mangled(labels).any():
+            continue
         # A word such as 'number' alone needs values that leave no doubt.
         if (
             distinct > (0.1 if prior > 1.5 else 0.5 if prior > 1 else 0.95)

@@ -78,8 +78,13 @@ def _rejected(
     evidence: Evidence, column: Column, rows: pl.DataFrame, usual: object
 ) -> tuple[list[str], list[str]]:
     """The labels that name no home, and those whose rows show none."""
+    rows, omitted = (
+        rows.with_columns(label=evidence.labels(column).fill_null(BLANK)),
+        evidence.profile.raw.omitted,
+    )
+    rows = rows.filter(~omitted[column.header]) if column.header in omitted else rows
     kinds = (
-        rows.group_by(label=evidence.labels(column).fill_null(BLANK))
+        rows.group_by("label")
         .agg(
             pl.len(),
             pl.median("price") / pl.lit(usual),

@@ -6,7 +6,7 @@ from comparand.decisions import Decision
 from comparand.errors import ComparandError
 from comparand.messages import option
 from comparand.reading import vocabulary
-from comparand.reading.inference.areas import may_be_area
+from comparand.reading.inference.areas import LEAST_CORRELATION, may_be_area
 from comparand.reading.inference.candidates import FEWEST_ROWS, Candidates, rank_correlation
 from comparand.reading.parsing import numbers
 from comparand.text import listing
@@ -63,7 +63,12 @@ def _is_total(candidates: Candidates, total: str, rate: str, area: str) -> bool:
     # An assessment is the price times a ratio, but hardly rises with that ratio.
     is_named = vocabulary.ROLES["area"].matches(area)
     is_larger = candidates.median(total) > candidates.median(rate)
-    return may_be_area(candidates, area) and (is_named or (is_larger and rise > max(0.3, own)))
+    is_likely = (
+        is_larger
+        and rise > max(LEAST_CORRELATION, own)
+        and not candidates.priors("area", candidates.columns)
+    )
+    return may_be_area(candidates, area) and (is_named or is_likely)
 
 
 def _by_values(candidates: Candidates, unknown: list[str]) -> Decision:

@@ -99,9 +99,11 @@ def find_roles(profile: Profile, columns: list[Column], recipe: Recipe) -> Cast:
 
 def _check_stated(profile: Profile, role: str, column: Column) -> None:
     sample = profile.sample(column.header)
-    if role in ("id", "month") or column.part or sample.is_empty():
+    if sample.is_empty() or (role in ("id", "month") and not column.part):
         return
-    if role == "date":
+    if column.part:
+        suits = column.kind == "number" and role in (*AMOUNTS, *AXES)
+    elif role == "date":
         suits = profile.holds_dates(column.header)
     else:
         read = (

@@ -31,7 +31,7 @@ def find_date(candidates: Candidates) -> list[Decision]:
     days = {
         name: found for name in candidates.free() if (found := _days(candidates, name)) is not None
     }
-    date = _best_date(candidates, days)
+    date = _best_date(candidates, candidates.own_first(days))
     parts = {role: name for role in ("year", "month") if (name := _part(candidates, role))}
     if "year" in parts and not (
         date and date.subject and _beats_parts(candidates, date, days, parts)
@@ -132,7 +132,10 @@ def _may_be_sales(candidates: Candidates, days: Floats) -> bool:
 
 
 def _part(candidates: Candidates, role: str) -> str | None:
-    priors = candidates.priors(role, candidates.free("number", "text"))
+    whole = (
+        name for name in candidates.free("number", "text") if not candidates.columns[name].part
+    )
+    priors = candidates.priors(role, whole)
     for name in sorted(priors, key=lambda name: -priors[name]):
         values = candidates.values(name).drop_nulls()
         if role == "month":

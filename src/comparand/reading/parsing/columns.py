@@ -138,7 +138,8 @@ class Profile:
         self, header: str, trial: pl.Series, is_measure: bool, share: float
     ) -> Column | None:
         sample = self.sample(header)
-        may_have_words = sample.n_unique() > min(12, len(sample) / 2) and (
+        is_price = vocabulary.ROLES["price"].matches(header)
+        may_have_words = (is_price or sample.n_unique() > min(12, len(sample) / 2)) and (
             is_measure or numbers.are_amounts(trial)
         )
         if not may_have_words and not numbers.may_be_numbers(trial):
@@ -148,7 +149,7 @@ class Profile:
         # Among few values, one that keeps coming back is a level, as with tax classes 1, 2 and 2A.
         repeats = max(Counter(unread).values(), default=0)
         has_levels = sample.n_unique() <= 30 and repeats >= max(3, len(sample) / 200)
-        has_levels &= not vocabulary.ROLES["price"].matches(header)
+        has_levels &= not is_price
         return column if len(unread) <= (1 - share) * len(sample) and not has_levels else None
 
     def _is_tick(self, header: str) -> bool:

@@ -68,6 +68,4 @@ def _fails(condition: Condition, profile: Profile, facts: pl.DataFrame) -> pl.Se
     """A kind that is not known is no reason to refuse a home, unless the sales showed it to be land."""
     is_blank = Condition(condition.column, "=", (BLANK,)).met(profile)
     is_land = facts["area"].is_null() & (condition.is_negative and BLANK in condition.labels)
-    if condition.column in profile.raw.omitted:
-        is_land &= ~profile.raw.omitted[condition.column]
     return ~condition.met(profile) & (~is_blank | is_land)

@@ -22,7 +22,8 @@ class Values(Result):
     title = "Values"
 
     table: pl.DataFrame
-    """One row per home, in order: `row`, `id`, `value`, `low`, `high`, `fsd`, `confidence`, `note`."""
+    """One row per home, in order: `row`, `id`, `value`, `low`, `high`, `fsd`, `confidence`, `note`,
+    `as_of`, and then any carried columns."""
     level: float
     as_of: str
     """The date of the values, in words."""
@@ -74,7 +75,7 @@ class Values(Result):
     def summary(self) -> list[Block]:
         title = "The first homes" if len(self) > 5 else "Values"
         formats = {"row": "{}", "FSD": "{:.1f}%", "confidence": "{:.0f}%"}
-        shown = self.table.head(5).rename({"fsd": "FSD"})
+        shown = self.table.head(5).drop("as_of").rename({"fsd": "FSD"})
         shown = shown if shown["note"].count() else shown.drop("note")
         return [*self.sentences(), Table(title, shown, formats)]
 
