@@ -31,6 +31,13 @@ def test_the_manual(tmp_path, monkeypatch):
         run_examples(f"{page}.md")
 
 
+def test_reading_shows_the_recipe_that_it_writes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_examples("reading.md")
+    page = (ROOT / "docs" / "reading.md").read_text("utf-8")
+    assert f"```toml\n{(tmp_path / 'county.toml').read_text('utf-8')}```" in page
+
+
 def test_the_replications(monkeypatch):
     monkeypatch.chdir(shared("studies"))
     run_examples("replications.md")
