@@ -48,6 +48,15 @@ def test_an_id_in_two_halves():
         assert sales.facts["area"].equals(WHOLE["area"])
 
 
+def test_ids_that_differ_only_in_where_they_are_split_are_two_parcels():
+    ids = pl.Series(
+        "parcel_id",
+        [f"{i // 2}-1{i // 2}" if i % 2 else f"{i // 2}1-{i // 2}" for i in range(2, 62)],
+    )
+    sales = cp.read_sales(SALES.head(60).with_columns(ids), join=MAIN.head(60).with_columns(ids))
+    assert sales.facts["area"].equals(MAIN["area"].head(60))
+
+
 def test_a_parcels_years_are_not_summed_as_buildings():
     years = pl.concat(
         [MAIN.with_columns(pl.col("area") / 2, tax_year=2021), MAIN.with_columns(tax_year=2022)]
@@ -77,6 +86,7 @@ def test_a_row_that_the_table_lacks_is_kept_and_counted():
             "'012-1000' and 'z0'",
         ),
         (MAIN, {"join_on": "pin"}, "do not both have"),
+        (MAIN.with_columns(pl.col("parcel_id").first()), {"join_on": "parcel_id"}, "too many"),
         (BUILDINGS.select("parcel_id", "age"), {}, "several rows for the id"),
     ],
 )

@@ -96,6 +96,11 @@ class Choice:
     protected: tuple[str, ...]
     decisions: list[Decision]
 
+    @property
+    def read(self) -> list[Column]:
+        """The columns that come from the file, and are not derived."""
+        return [column for column in self.columns if column.header]
+
     def in_years(self, table: pl.DataFrame) -> pl.DataFrame:
         """With the dates that are attributes as numbers."""
         return table.with_columns(

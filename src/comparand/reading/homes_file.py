@@ -126,7 +126,7 @@ def homes_from(
     if crs and not reading.crs and _are_in_degrees(typed.table, layout, crs):
         crs = None
     swapped = None
-    if not recipe.as_is:
+    if not reading.as_is:
         if layout.bounds:
             swapped = typed.swap_back(roles, layout.bounds, crs)
         typed.repair(roles, projected=bool(crs))
@@ -135,7 +135,7 @@ def homes_from(
         typed.facts(roles, crs).with_columns(refusal=pl.lit(None, pl.String)),
     )
     spare = [header for header in headers if header not in typed.headers.values()]
-    if not recipe.as_is:
+    if not reading.as_is:
         table, facts = screened(typed, facts, profile, layout, spare)
     if swapped is not None and swapped.any():
         facts = facts.with_columns(swapped.alias(SWAPPED))

@@ -6,12 +6,13 @@ from typing import Any
 
 import polars as pl
 
+from comparand.arrays import Ints
 from comparand.decisions import Decision
 from comparand.options import TableReading, entries
 from comparand.reading import conditions, recipe_file
 from comparand.reading.formats.files import Raw, Source, read_raw
 from comparand.reading.headers import lookup, require
-from comparand.reading.joining import joined
+from comparand.reading.joining.join import joined
 from comparand.reading.parsing.columns import Profile
 from comparand.reading.parsing.labels import as_text
 from comparand.reading.publisher import publisher_of
@@ -23,6 +24,12 @@ class Opened:
     profile: Profile
     recipe: Recipe
     decisions: list[Decision]
+
+    def take(self, rows: Ints) -> "Opened":
+        raw = self.profile.raw
+        omitted = raw.omitted[rows] if raw.omitted.width else raw.omitted
+        part = replace(raw, cells=raw.cells[rows], overflow=raw.overflow[rows], omitted=omitted)
+        return replace(self, profile=Profile(part, self.recipe))
 
     def wanted(self) -> pl.Series:
         """Whether each row meets `where`."""

@@ -18,7 +18,7 @@ NONE = ""
 ADJACENT = "(adjacent rows)"
 """For the deed, in a file that lists lot after lot and has no deed number."""
 CONDITIONS = ("where", "valid", "home_type")
-_RIVALS = ({"price", "unit_price"}, {"date", "year", "month", "day"})
+_RIVALS = ({"price", "unit_price"}, {"date", "year", "month", "day"}, {"latitude", "longitude"})
 
 
 @dataclass(frozen=True, kw_only=True)

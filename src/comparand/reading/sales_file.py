@@ -10,7 +10,7 @@ import polars as pl
 from comparand import progress
 from comparand.arrays import Ints
 from comparand.errors import ComparandError
-from comparand.layout import Layout, Roles
+from comparand.layout import Column, Layout, Roles
 from comparand.messages import Message, option
 from comparand.options import Reading, only
 from comparand.reading import attributes, recipe_file, scores, vocabulary
@@ -18,14 +18,11 @@ from comparand.reading.formats.files import Source
 from comparand.reading.inference import uses
 from comparand.reading.inference.evidence import Evidence
 from comparand.reading.inference.expectations import with_expectations
-from comparand.reading.inference.ids import ids_name_buildings
 from comparand.reading.inference.roles import Cast, find_roles
 from comparand.reading.opening import Opened, open_table
-from comparand.reading.parsing.columns import Profile
-from comparand.reading.reasons import Excluded
 from comparand.reading.record import recorded
 from comparand.reading.screening.identity import is_mangled
-from comparand.reading.screening.rows import Verdicts, flags, named_rows
+from comparand.reading.screening.rows import flags
 from comparand.reading.screening.typed import Typed
 from comparand.reading.sifting import Sifting
 from comparand.sales import Homes, Sales
@@ -55,13 +52,10 @@ def _assemble(
     opened: Opened, cast: Cast, counters: set[str] | None = None, rows: Ints | None = None
 ) -> Sales:
     """With `rows`, everything that depends on the values is decided from those rows alone."""
-    whole, recipe, roles = opened, opened.recipe, cast.roles
+    recipe, roles, whole = opened.recipe, cast.roles, opened
+    positions = np.arange(len(whole.profile.raw.cells)) if rows is None else rows
+    opened = opened if rows is None else opened.take(rows)
     raw = opened.profile.raw
-    rows_read = len(raw.cells)
-    if rows is not None:
-        omitted = raw.omitted[rows] if raw.omitted.width else raw.omitted
-        raw = replace(raw, cells=raw.cells[rows], overflow=raw.overflow[rows], omitted=omitted)
-        opened = replace(opened, profile=Profile(raw, recipe))
     typed = Typed.of(raw, cast.columns)
     if not recipe.as_is:
         typed.repair(roles, projected=bool(recipe.crs))
@@ -73,75 +67,29 @@ def _assemble(
     bands = scores.distance_bands(facts) if recipe.scores == recipe_file.BUNDLED_SCORES else None
     table = scores.derive(typed.table, facts, cast.columns, bands)
     counters = _counters(table, roles) if counters is None else counters
-    again = partial(_assemble, whole, cast, counters)
 
-    verdicts, wanted = Verdicts(len(facts)), flags(opened.wanted())
-    dropped, spared = (
-        named_rows(getattr(recipe, name), rows_read, name)[slice(None) if rows is None else rows]
-        for name in ("drop_rows", "keep_rows")
-    )
-    verdicts.exclude(dropped, Excluded.DROPPED)
-    verdicts.exclude(~wanted, Excluded.UNWANTED)
-    verdicts.exclude(flags(facts["price"].is_null()), Excluded.NO_PRICE)
-    verdicts.exclude(flags(facts["price"] <= 0), Excluded.NOMINAL)
-    verdicts.spared = spared
-    names_homes = bool(roles.id) and roles.id not in counters
-    is_shared = names_homes and ids_name_buildings(facts)
-    columns = attributes.with_derived(cast.columns, table)
-    sifting = Sifting(
-        Evidence(opened.profile, roles, columns, table, facts, wanted), recipe, verdicts, counters
-    )
-    sifting.refusals.spared = spared
-    if not recipe.as_is and verdicts.kept.any():
-        sifting.run(flags(typed.shifted()), names_homes and not is_shared)
-    table, facts = sifting.table, sifting.facts.with_columns(refusal=sifting.refusals.reasons())
-    gone = np.flatnonzero(~verdicts.kept)
-    excluded = pl.DataFrame([facts["row"].gather(gone), verdicts.reasons(gone)])
-    if len(excluded) == len(facts):
-        tally = "; ".join(
-            f"{why} ({n:,})" for why, n in excluded["reason"].value_counts(sort=True).rows()
-        )
-        raise ComparandError(f"No row of {raw.source} is a usable sale: {tally}.")
-
-    notices = [*raw.notices, *cast.notices]
-    if is_shared and not recipe.id:
-        notices.append(f"{roles.id!r} is shared by different homes, so it is used as a category.")
-        columns = [replace(c, kind="text") if c.kind == "id" else c for c in columns]
-        roles, names_homes = replace(roles, id=None), False
-        facts = facts.with_columns(id=pl.lit(None, pl.String))
-    if mangled := int(is_mangled(facts["id"]).sum()):
-        notices.append(
-            f"A spreadsheet has rounded {count(mangled, 'id')}, as in 6.2228E+11. "
-            "They do not count as repeat sales."
-        )
-    kept = pl.Series(verdicts.kept)
+    columns, wanted = attributes.with_derived(cast.columns, table), flags(opened.wanted())
+    evidence = Evidence(opened.profile, roles, columns, table, facts, wanted)
+    sifting = Sifting(evidence, recipe, counters)
+    sifting.run(positions, len(whole.profile.raw.cells), flags(typed.shifted()))
+    excluded = sifting.excluded()
+    roles, columns, facts, id_notices = _with_true_ids(sifting)
+    kept = pl.Series(sifting.verdicts.kept)
     kept_table, kept_facts = (
-        (table.filter(kept), facts.filter(kept)) if len(gone) else (table, facts)
+        t.filter(kept) if len(excluded) else t for t in (sifting.table, facts)
     )
+
     choice = attributes.choose(sifting, kept_table, kept_facts, columns, roles)
-    table, kept_table = choice.in_years(table), choice.in_years(kept_table)
-    read = [column for column in choice.columns if column.header in raw.cells.columns]
-    needed = {*asdict(roles).values(), *choice.features}
-    needed |= {part for name in choice.features for part in scores.ingredients(name, read)}
-    layout = Layout(
-        roles,
-        tuple(column for column in read if column.name in needed),
-        choice.features,
-        names_homes,
-        vocabulary.ADDRESS.matches(roles.id or "") or vocabulary.PERSON.matches(roles.id or ""),
-        recipe.crs,
-        bands,
-        home_types=() if recipe.as_is else tuple(sifting.recipe.home_type),
-        combined=recipe.combined,
-    )
-    layout = with_expectations(layout, kept_facts, kept_table)
-    layout = replace(layout, units=layout.units | attributes.stated_units(recipe, read, raw.source))
+    table, kept_table = choice.in_years(sifting.table), choice.in_years(kept_table)
+    layout = with_expectations(_layout(sifting, roles, choice, bands), kept_facts, kept_table)
+    units = layout.units | attributes.stated_units(recipe, choice.read, raw.source)
+    layout = replace(layout, units=units)
     decisions = (*opened.decisions, *cast.decisions, *sifting.decisions, *choice.decisions)
     layout = replace(
         layout, recipe=recorded(opened.profile, sifting.recipe, layout, choice, decisions)
     )
     everyone = Homes(
-        raw.source, raw.paths, layout, facts, table, repairs, (), all_columns=tuple(read)
+        raw.source, raw.paths, layout, facts, table, repairs, (), all_columns=tuple(choice.read)
     )
     return Sales(
         **{**vars(everyone), "facts": kept_facts, "table": kept_table},
@@ -152,8 +100,41 @@ def _assemble(
         protected=choice.protected,
         publisher=recipe.publisher,
         decisions=tuple(decision for decision in decisions if decision.claim),
-        notices=(*notices, *_unit_price_notice(kept_facts, roles)),
-        from_rows=again,
+        notices=(*raw.notices, *cast.notices, *id_notices, *_unit_price_notice(kept_facts, roles)),
+        from_rows=partial(_assemble, whole, cast, counters),
+    )
+
+
+def _with_true_ids(sifting: Sifting) -> tuple[Roles, list[Column], pl.DataFrame, list[str]]:
+    """An inferred id that turns out to name buildings becomes a category."""
+    roles, columns, facts = sifting.evidence.roles, sifting.evidence.columns, sifting.facts
+    if sifting.ids_are_shared and not sifting.recipe.id:
+        return (
+            replace(roles, id=None),
+            [replace(column, kind="text") if column.kind == "id" else column for column in columns],
+            facts.with_columns(id=pl.lit(None, pl.String)),
+            [f"{roles.id!r} is shared by different homes, so it is used as a category."],
+        )
+    mangled = int(is_mangled(facts["id"]).sum())
+    notice = f"A spreadsheet has rounded {count(mangled, 'id')}, as in 6.2228E+11. "
+    return roles, columns, facts, [notice + "They do not count as repeat sales."] * bool(mangled)
+
+
+def _layout(
+    sifting: Sifting, roles: Roles, choice: attributes.Choice, bands: tuple[float, ...] | None
+) -> Layout:
+    recipe, needed = sifting.recipe, {*asdict(roles).values(), *choice.features}
+    needed |= {part for name in choice.features for part in scores.ingredients(name, choice.read)}
+    return Layout(
+        roles,
+        tuple(column for column in choice.read if column.name in needed),
+        choice.features,
+        roles.id is not None and roles.id not in sifting.counters,
+        vocabulary.ADDRESS.matches(roles.id or "") or vocabulary.PERSON.matches(roles.id or ""),
+        recipe.crs,
+        bands,
+        home_types=() if recipe.as_is else tuple(recipe.home_type),
+        combined=recipe.combined,
     )
 
 

@@ -10,11 +10,13 @@ import polars as pl
 
 from comparand.arrays import Flags, Floats, Ints
 from comparand.decisions import Decision
+from comparand.errors import ComparandError
 from comparand.options import names
 from comparand.reading import conditions
 from comparand.reading.headers import lookup, require
 from comparand.reading.inference import deeds, uses, validity
 from comparand.reading.inference.evidence import Evidence
+from comparand.reading.inference.ids import ids_name_buildings
 from comparand.reading.inference.kinds import find_kinds
 from comparand.reading.inference.leaks import may_be_money
 from comparand.reading.inference.nominal import find_nominal
@@ -23,7 +25,7 @@ from comparand.reading.reasons import Excluded, LeftOut
 from comparand.reading.recipe import ADJACENT, NONE, Recipe
 from comparand.reading.screening import buildings, price_levels
 from comparand.reading.screening.repeats import Repeats
-from comparand.reading.screening.rows import Verdicts, flags
+from comparand.reading.screening.rows import Verdicts, flags, named_rows
 
 FEWEST_TO_JUDGE = 15
 
@@ -31,22 +33,47 @@ FEWEST_TO_JUDGE = 15
 class Sifting:
     """After `run`, the recipe states every key that was inferred, and the decisions say why."""
 
-    def __init__(
-        self, evidence: Evidence, recipe: Recipe, verdicts: Verdicts, counters: set[str]
-    ) -> None:
-        self.evidence, self.recipe, self.verdicts, self.counters = (
-            evidence,
-            recipe,
-            verdicts,
-            counters,
-        )
+    def __init__(self, evidence: Evidence, recipe: Recipe, counters: set[str]) -> None:
+        """`counters` are the columns that only number the rows."""
+        self.evidence, self.recipe, self.counters = evidence, recipe, counters
         self.table, self.facts = evidence.table, evidence.facts
+        self.verdicts = Verdicts(len(self.facts))
         self.refusals = Verdicts(len(self.facts))
         """Why a row is no home that can be valued, whatever its price."""
         self.decisions: list[Decision] = []
         self._found: dict[conditions.Condition, Flags] = {}
+        has_ids = evidence.roles.id is not None and evidence.roles.id not in counters
+        self.ids_are_shared = has_ids and ids_name_buildings(self.facts)
+        self._ids_name_homes = has_ids and not self.ids_are_shared
 
-    def run(self, shifted: Flags, ids_name_homes: bool) -> None:
+    def run(self, positions: Ints, rows_read: int, shifted: Flags) -> None:
+        """`positions` are the rows' places among all those read. The facts gain their `refusal`."""
+        verdicts, prices = self.verdicts, self.facts["price"]
+        dropped, spared = (
+            named_rows(getattr(self.recipe, name), rows_read, name)[positions]
+            for name in ("drop_rows", "keep_rows")
+        )
+        verdicts.exclude(dropped, Excluded.DROPPED)
+        verdicts.exclude(~self.evidence.wanted, Excluded.UNWANTED)
+        verdicts.exclude(flags(prices.is_null()), Excluded.NO_PRICE)
+        verdicts.exclude(flags(prices <= 0), Excluded.NOMINAL)
+        verdicts.spared = self.refusals.spared = spared
+        if not self.recipe.as_is and verdicts.kept.any():
+            self._screen(shifted)
+        self.facts = self.facts.with_columns(refusal=self.refusals.reasons())
+
+    def excluded(self) -> pl.DataFrame:
+        """`row` and `reason`. It is an error if that is every row."""
+        gone = np.flatnonzero(~self.verdicts.kept)
+        reasons = self.verdicts.reasons(gone)
+        if len(gone) == len(self.facts):
+            tally = "; ".join(f"{why} ({n:,})" for why, n in reasons.value_counts(sort=True).rows())
+            raise ComparandError(
+                f"No row of {self.evidence.profile.raw.source} is a usable sale: {tally}."
+            )
+        return pl.DataFrame([self.facts["row"].gather(gone), reasons])
+
+    def _screen(self, shifted: Flags) -> None:
         verdicts, evidence = self.verdicts, self.evidence
         if self.recipe.revisions:
             references = self.table[self._name(self.recipe.revisions)]
@@ -64,7 +91,7 @@ class Sifting:
             tally.exclude(shifted, Excluded.SHIFTED)
             tally.exclude(~is_home, Excluded.NOT_A_HOME)
         self._reject(is_priced & is_home, is_nominal)
-        self._repeats(is_priced & ~is_nominal, is_home, ids_name_homes)
+        self._repeats(is_priced & ~is_nominal, is_home)
         prices = self.facts["price"]
         if len(prices) > 5 and prices[-1] and abs(2 * prices[-1] / (prices.sum() or 1) - 1) < 1e-6:
             verdicts.exclude(np.array([len(prices) - 1]), Excluded.TOTAL)
@@ -165,10 +192,10 @@ class Sifting:
             self._state(nominal=share)
         return usual.at_most(share, facts)
 
-    def _repeats(self, among: Flags, is_home: Flags, ids_name_homes: bool) -> None:
-        self._infer_repeats(is_home, ids_name_homes)
+    def _repeats(self, among: Flags, is_home: Flags) -> None:
+        self._infer_repeats(is_home)
         recipe, roles = self.recipe, self.evidence.roles
-        repeats = Repeats.of(self.table, self.facts, among, ids_name_homes)
+        repeats = Repeats.of(self.table, self.facts, among, self._ids_name_homes)
 
         def exclude(positions: Ints, reason: Excluded) -> None:
             nonlocal repeats
@@ -183,7 +210,7 @@ class Sifting:
             further = found.filter(pl.col("position") != pl.col("main"))["position"].to_numpy()
             self.refusals.exclude(further, Excluded.BUILDING)
             exclude(further, Excluded.BUILDING)
-        if recipe.duplicates and ids_name_homes:
+        if recipe.duplicates and self._ids_name_homes:
             exclude(repeats.sold_again(is_home), Excluded.DUPLICATE)
         if recipe.deed:
             lots = [self._name(name) for name in recipe.lots or ()]
@@ -195,7 +222,7 @@ class Sifting:
             block = self._name(recipe.block) if recipe.block else None
             exclude(homes.in_bulk(block, self._judge), Excluded.BULK)
 
-    def _infer_repeats(self, is_home: Flags, ids_name_homes: bool) -> None:
+    def _infer_repeats(self, is_home: Flags) -> None:
         recipe, evidence = self.recipe, self.evidence
         deed = [
             n if n == ADJACENT else self._name(n) for n in names(recipe.deed, self.table.columns)
@@ -211,7 +238,7 @@ class Sifting:
                 "identical rows are one sale, if an id, an address or a deed names it",
             ),
             "buildings": (
-                ids_name_homes,
+                self._ids_name_homes,
                 "whether the rows of one parcel in one sale are one home",
             ),
             "bulk": (True, "one date and price for several homes, far above the usual for one"),

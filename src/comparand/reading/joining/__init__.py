@@ -1,0 +1,1 @@
+"""Adding the columns of a table of parcels or buildings to each row, by id."""
