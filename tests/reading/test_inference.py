@@ -74,6 +74,13 @@ def test_a_price_per_area_is_not_taken_for_the_price():
     assert sales.ignored == {"sale_price": LeftOut.FROM_PRICE}
 
 
+def test_a_valuation_is_the_price_only_in_a_register_of_transfers():
+    table = SALES.with_columns(PRICE.round_sig_figs(3)).rename({"price": "valor_avaliacao"})
+    assert "valuation" in cp.read_sales(table).to_dict()["check"][0]
+    with pytest.raises(cp.ComparandError, match="no price column"):
+        cp.read_sales(table.drop("sale_date"))
+
+
 def test_an_assessment_is_not_the_total_of_a_price_and_a_ratio():
     ratio = (90 * noise(0.15)).round(1)
     assert cp.read_sales(SALES.with_columns(q=ratio, z=PRICE * ratio)).roles.price == "price"
@@ -251,6 +258,11 @@ def test_a_code_whose_prices_stray_is_rejected(header):
     sales = cp.read_sales(table)
     assert sales.excluded["row"].to_list() == list(range(1, 61))
     assert header in sales.to_dict()["check"][0]
+
+
+def test_a_status_that_never_has_a_date_is_unsold():
+    table = SALES.with_columns(pl.when(ROW >= 40).then(DATE), status=pl.format("k{}", ROW < 30))
+    assert excluded(table) == dict.fromkeys(range(30), Excluded.REJECTED)
 
 
 def test_an_attribute_that_makes_homes_cheap_is_no_code():

@@ -16,6 +16,8 @@ CLEAR = 2.0
 SMALLEST_PRICE = 10_000
 """For a column that only its values mark as money."""
 _ANY_PRICE = vocabulary.Meaning("price", "estimate loan rent fee previous per area lot")
+_VALUATION = vocabulary.Meaning("estimate", "lot building previous")
+_TRANSFER_DATE = vocabulary.Meaning("sale date")
 _OTHER_MONEY = vocabulary.Meaning("estimate, loan, rent, fee, previous, finances")
 
 
@@ -88,6 +90,16 @@ def _by_values(candidates: Candidates, unknown: list[str]) -> Decision:
     if len(money) == 1:
         return _price(
             money[0], "its header is unclear, but no other column holds such sums of money", 0.7
+        )
+    # Some registers of transfers give only the value that each was taxed on.
+    valuations = [
+        n
+        for n in candidates.free("number")
+        if _VALUATION.matches(n) and _looks_like_prices(candidates, n)
+    ]
+    if not money and len(valuations) == 1 and _TRANSFER_DATE.first(candidates.columns):
+        return _price(
+            valuations[0], "it is a valuation, but these are transfers with no other price", 0.8
         )
     raise ComparandError(_no_price(candidates, money))
 

@@ -62,6 +62,20 @@ def by_words(evidence: Evidence, settled: set[str]) -> Iterator[Decision]:
             # A file of nothing but foreclosures was surely meant to be one.
             if rejected and (share < 1 or vocabulary.VALIDITY.matches(column.header)):
                 yield _decision(column, "!=", rejected, "the labels say so", 0.1, share)
+            elif vocabulary.STATUS.matches(column.header):
+                yield from _never_dated(evidence, column)
+
+
+def _never_dated(evidence: Evidence, column: Column) -> Iterator[Decision]:
+    """A status that never has a date of sale, where another always does, is that of a listing."""
+    rows = evidence.facts.select(label=evidence.labels(column), dated=pl.col("date").is_not_null())
+    shares = rows.drop_nulls().group_by("label").agg(pl.mean("dated"), pl.len()).sort("label")
+    never = shares.filter(pl.col("dated") == 0, pl.col("len") >= FEWEST_SALES)
+    if len(never) and (shares["dated"] > 0.9).any():
+        share = int(never["len"].sum()) / len(rows)
+        yield _decision(
+            column, "!=", never["label"].to_list(), "they never have a date of sale", 0.3, share
+        )
 
 
 def _is_of_the_sale(evidence: Evidence, column: Column) -> bool:
