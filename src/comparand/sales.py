@@ -40,6 +40,7 @@ class Homes:
     """For a homes file, the headers that are none of the layout's."""
     carried: pl.DataFrame = field(default_factory=pl.DataFrame, kw_only=True)
     """The columns to copy into the values, as they were written."""
+    notices: tuple[str, ...] = field(default=(), kw_only=True)
 
     def __len__(self) -> int:
         return self.facts.height
@@ -103,7 +104,6 @@ class Sales(Homes, Result):
     publisher: str | None
     """Whose layout the file was recognised as."""
     decisions: tuple[Decision, ...]
-    notices: tuple[str, ...]
     from_rows: Callable[[Ints], "Sales"]
     """Screens some positions of `everyone` afresh, as if the file held no others."""
 

@@ -16,7 +16,17 @@ def test_appraise_writes_every_file_and_keeps_every_row(comparand):
     done = comparand("appraise sales.csv --out result --json")
     assert done.data["sales"]["kept"] == 400
     values = pl.read_csv("result/values.csv")
-    assert values.columns == ["row", "id", "value", "low", "high", "fsd", "confidence", "note"]
+    assert values.columns == [
+        "row",
+        "id",
+        "value",
+        "low",
+        "high",
+        "fsd",
+        "confidence",
+        "note",
+        "as_of",
+    ]
     assert values["row"].to_list() == list(range(1, 402))
     assert values["value"][400] == values["value"][0]
     assert pl.read_csv("result/excluded.csv").row(0)[:2] == (401, "a duplicate of an earlier row")

@@ -209,6 +209,41 @@ def test_a_kind_with_nothing_that_a_home_has_is_none_whatever_its_code():
     assert set(excluded(table)) == set(range(30))
 
 
+def test_land_is_told_under_any_header_and_numbered_uses_are_flagged():
+    is_land = ROW < 30
+    table = SALES.with_columns(
+        pl.when(~is_land).then(pl.col("area", "bedrooms")),
+        PRICE * pl.when(is_land).then(0.3).otherwise(1),
+        year_built=pl.when(~is_land).then(2020 - pl.col("age")),
+        qzx=pl.format("k{}", is_land),
+        use_code=ROW % 5,
+    )
+    assert set(excluded(table)) == set(range(30))
+    assert any(
+        "'use_code'" in line for line in cp.read_sales(table.drop("kind")).to_dict()["check"]
+    )
+
+
+def test_a_purpose_says_what_a_row_is_only_where_nothing_else_does():
+    table = SALES.drop("kind").with_columns(
+        purpose=pl.when(ROW < 30).then(pl.lit("Office")).otherwise(pl.lit("House"))
+    )
+    assert set(excluded(table)) == set(range(30))
+    assert excluded(table.with_columns(use=pl.lit("House"))) == {}
+
+
+def test_prices_in_another_currency_are_not_used():
+    marks = pl.when(ROW < 40).then(pl.lit("EUR")).otherwise(pl.lit("TL"))
+    sales = cp.read_sales(SALES.with_columns(price=pl.format("{} {}", PRICE.cast(int), marks)))
+    assert sales.excluded["row"].to_list() == list(range(1, 41))
+    assert "40 cells of 'price' cannot be read" in sales.to_dict()["check"][0]
+    signs = pl.when(ROW < 40).then(pl.lit("€")).otherwise(pl.lit("$"))
+    assert set(
+        excluded(SALES.with_columns(price=pl.format("{}{}", signs, PRICE.cast(int))))
+    ) == set(range(40))
+    assert set(excluded(SALES.with_columns(moneda=marks))) == set(range(40))
+
+
 def test_what_a_garage_or_a_zone_is_called_excludes_nothing():
     labels = pl.Series(["detached", "no garage", "attached", "detached", "carport"] * 100)
     assert (
@@ -224,6 +259,8 @@ def test_what_a_garage_or_a_zone_is_called_excludes_nothing():
         ("deed_type", "Warranty", "Sheriff's deed"),
         ("qzx", "Sales", "Mortgages"),
         ("status", "Sold", "Active"),
+        ("Proporção Transmitida (%)", "100", "50"),
+        ("tran_rodzaj_trans", "wolnyRynek", "sprzedazWPostepowaniuEgzekucyjnym"),
         ("purpose", "For Sale", "For Rent"),
         ("Not Full Market Price", "No", "Yes"),
         ("해제사유발생일", None, "20230621"),
@@ -241,6 +278,7 @@ def test_words_that_reject_a_sale(header, good, bad):
     ("header", "labels"),
     [
         ("status", ["Active", "Pending"]),
+        ("udział", ["1/40", "3/97"]),
         ("financing", ["Cash", "Mortgage"]),
         ("sale_code", ["0", "7"]),
     ],
@@ -380,6 +418,15 @@ def test_nothing_about_people_sets_a_value(header):
         study.predict(table)
 
 
+def test_a_status_that_is_no_listings_and_the_start_of_a_postcode_are_attributes():
+    postcodes = pl.format("{} A{}", 1100 + ROW % 7, pl.Series(list("ABCDEFGHIJKLMNOPQRST") * 25))
+    sales = cp.read_sales(
+        SALES.with_columns(status=pl.Series(["good", "renew"] * 250), postcode=postcodes)
+    )
+    assert {"status", "postcode prefix"} <= set(sales.layout.features)
+    assert sales.table["postcode prefix"][1] == "1101"
+
+
 def test_people_are_known_by_their_labels_too():
     table = SALES.with_columns(qzx=pl.Series(["Male", "Female"] * 250))
     assert cp.read_sales(table).ignored == {"qzx": LeftOut.PROTECTED}
@@ -448,4 +495,4 @@ def test_every_file_that_is_read_with_20_sales_fits(columns, as_text):
         table.cast(pl.String) if as_text else table, recipe=sales.recipe
     ).table.equals(sales.table)
     if len(sales) >= 20:
-        assert len(cp.fit(sales).value(sales.everyone)) == _COUNT
+        assert len(cp.fit(sales).value(sales.everyone, as_is=True)) == _COUNT

@@ -46,6 +46,21 @@ def test_an_id_in_two_halves():
     for options in ({}, {"join_on": "major,minor"}):
         sales = cp.read_sales(SALES.with_columns(**halves), join=table, **options)
         assert sales.facts["area"].equals(WHOLE["area"])
+    sales = cp.read_sales(SALES.drop("parcel_id").with_columns(**halves), join=table)
+    assert (sales.roles.id, sales.facts["id"][1]) == ("Major,Minor", "500, 1")
+    assert "Minor" not in sales.layout.features
+    assert cp.fit(sales).value(table)["id"][-1] == "500, 0"
+    with pytest.raises(cp.ComparandError, match="'Minor' tells apart"):
+        cp.read_sales(SALES.with_columns(**halves), join=table, join_on="major")
+
+
+def test_a_parcel_with_no_building_gets_no_value():
+    model = cp.fit(SALES, join=[PARCELS, BUILDINGS])
+    values = model.value(PARCELS.reverse(), join=MAIN[5:])
+    assert values["value"].is_null().arg_true().to_list() == list(range(5))
+    assert "no building" in values["note"][0] and "lacks 5 rows" in values.notices[0]
+    with pytest.raises(cp.ComparandError, match="made with another table"):
+        cp.read_sales(SALES, recipe=model.recipe)
 
 
 def test_ids_that_differ_only_in_where_they_are_split_are_two_parcels():

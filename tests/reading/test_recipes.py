@@ -65,6 +65,19 @@ def test_every_edit_is_obeyed():
     )
 
 
+def test_next_years_file_may_lack_an_ignored_column_and_gain_a_role():
+    text = cp.read_sales(SALES.drop("latitude", "longitude")).recipe
+    assert cp.read_sales(SALES.drop("assessed"), recipe=text).roles.latitude == "latitude"
+    with pytest.raises(cp.ComparandError, match="'age', which the recipe names"):
+        cp.read_sales(SALES.drop("age"), recipe=text)
+
+
+def test_an_order_of_dates_that_the_file_disproves_is_refused():
+    table = SALES.with_columns(pl.col("sale_date").dt.strftime("%d/%m/%Y"))
+    with pytest.raises(cp.ComparandError, match="are day-first, not month-first"):
+        cp.read_sales(table, date_order="month-first")
+
+
 def test_options_overrule_a_recipe():
     text = cp.read_sales(SALES).recipe
     sales = cp.read_sales(
@@ -130,6 +143,11 @@ def test_any_header_and_label_survive_the_recipe(text):
         ),
         (["kind~ung"], pl.col("kind") == "bungalow"),
         (["sale_date<1 March 2022"], pl.col("sale_date") < dt.date(2022, 3, 1)),
+        (
+            ["sale_date>=2022", "sale_date<=2022-07"],
+            pl.col("sale_date").is_between(dt.date(2022, 1, 1), dt.date(2022, 7, 31)),
+        ),
+        (["sale_date>2022Q1"], pl.col("sale_date") >= dt.date(2022, 4, 1)),
         (["q=1.0"], pl.col("q") == 1),
     ],
 )
@@ -148,6 +166,8 @@ def test_where(where, expected, model):
 def test_a_mistyped_label_is_refused():
     with pytest.raises(cp.ComparandError, match="Did you mean 'terrace'"):
         cp.read_sales(SALES, where="kind=house|terace")
+    with pytest.raises(cp.ComparandError, match="Separate labels with"):
+        cp.read_sales(SALES, valid="q=1,2")
 
 
 def test_an_option_that_would_be_ignored_is_refused(model, tmp_path, capsys):

@@ -20,7 +20,7 @@ def rows(homes):
 
 def test_values_and_grids_equal_a_files(client, model, homes, rows, tmp_path):
     unsold(homes).head(20).write_csv(tmp_path / "homes.csv")
-    expected = model.value(tmp_path / "homes.csv", level=0.8).table.to_dicts()
+    expected = model.value(tmp_path / "homes.csv", level=0.8).to_dict()["values"]
     as_text = [{name: f" {cell}" for name, cell in row.items()} for row in rows]
     for sent in (rows, as_text):
         assert (

@@ -1,5 +1,6 @@
 """Which columns are attributes, and of what type: as the recipe states, or else as inferred."""
 
+import difflib
 from dataclasses import asdict, dataclass, replace
 
 import polars as pl
@@ -9,14 +10,14 @@ from comparand.errors import ComparandError
 from comparand.layout import Column, Roles
 from comparand.messages import option
 from comparand.options import names
-from comparand.reading import conditions, scores
+from comparand.reading import conditions, scores, vocabulary
 from comparand.reading.headers import lookup, require
 from comparand.reading.inference import uses
 from comparand.reading.parsing import units
 from comparand.reading.parsing.columns import Profile
 from comparand.reading.parsing.conversion import decimal_years
 from comparand.reading.reasons import LeftOut
-from comparand.reading.recipe import Recipe, Use
+from comparand.reading.recipe import Recipe, Use, missing_column
 from comparand.reading.sifting import Sifting
 
 USES: dict[str, Use] = {
@@ -82,6 +83,16 @@ def stated_units(recipe: Recipe, columns: list[Column], source: str) -> dict[str
     return found
 
 
+def _stated_uses(recipe: Recipe, known: list[str], source: str) -> dict[str, Use]:
+    """A file may lack a column that is to be ignored, unless the name looks like a slip for another."""
+    found = {name: lookup(name, known) for name in recipe.uses}
+    unnamed = [name for name in known if name not in {*found.values(), *recipe.roles.values()}]
+    for name in (name for name, header in found.items() if header is None):
+        if recipe.uses[name] != "ignore" or difflib.get_close_matches(name, unnamed, 1, 0.8):
+            raise missing_column(recipe, name, known, source)
+    return {name: use for name, use in recipe.uses.items() if found[name]}
+
+
 def with_derived(columns: list[Column], table: pl.DataFrame) -> list[Column]:
     """A derived attribute has no header."""
     known = {column.name for column in columns}
@@ -127,6 +138,8 @@ def choose(
     )
     # A deed that is told by its block leaves the block a place.
     known |= {name: LeftOut.REFERENCE for name in recipe.deed if len(recipe.deed) == 1}
+    parts = named(recipe.combined.get(roles.id or "", []))
+    known |= {name: LeftOut.REFERENCE for name in parts if not vocabulary.is_understood(name)}
     known |= sifting.left_out_by_name
     left_out = uses.reasons_to_leave_out(
         table, facts, spare, roles, known, lambda: sifting.pilot, sifting.table
@@ -136,9 +149,10 @@ def choose(
         left_out |= dict.fromkeys(scores.ingredients(column.name, read), LeftOut.INGREDIENT)
     people = {name: why for name, why in sifting.left_out_by_name.items() if why in _ABOUT_PEOPLE}
 
+    stated = _stated_uses(recipe, [*table.columns, *profile.raw.cells.columns], profile.raw.source)
     by_use = {
-        use: [name for name, its in recipe.uses.items() if (its == "ignore") == use]
-        for use in (True, False)
+        is_out: [n for n, use in stated.items() if (use == "ignore") == is_out]
+        for is_out in (True, False)
     }
     flagged = [
         names(given, table.columns) for given in (recipe.keep, recipe.category, recipe.ignore)

@@ -17,7 +17,8 @@ from comparand.reading.parsing.labels import as_text, label_key
 
 BLANK = "(blank)"
 _ORDERS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
-_SIGN = re.compile(r"!=|!~|>=|<=|==|[=~<>]")
+_SIGN = re.compile(r"!=|!~|>=|<=|=[=<>]|[=~<>]")
+_SPELLINGS = {"==": "=", "=>": ">=", "=<": "<="}
 _LABEL = re.compile(r"(?:\\[|\\]|[^|])+")
 
 
@@ -41,7 +42,7 @@ class Condition:
                 f"'code!=25', 'price>=1000' or 'unit={BLANK}'."
             )
         labels = [re.sub(r"\\([|\\])", r"\1", label).strip() for label in labels]
-        return cls(text[: sign.start()].strip(), sign[0].replace("==", "="), tuple(labels))
+        return cls(text[: sign.start()].strip(), _SPELLINGS.get(sign[0], sign[0]), tuple(labels))
 
     def __str__(self) -> str:
         labels = (re.sub(r"([|\\])", r"\\\1", label) for label in self.labels)
@@ -75,6 +76,8 @@ class Condition:
         unseen = [label for label in self.labels if _key(label) not in keys]
         if unseen and (every or len(unseen) == len(self.labels)):
             choices = suggestion(unseen[0], map(str.strip, seen.drop_nulls().head(5000)))
+            if "," in unseen[0] and keys & set(map(_key, unseen[0].split(","))):
+                choices = f"Separate labels with |, as in {unseen[0].replace(',', '|')!r}."
             raise ComparandError(
                 f"No row of {profile.raw.source} has {unseen[0]!r} in {self.column!r}. {choices}"
             )
@@ -102,10 +105,8 @@ class Condition:
         column = profile.infer(header)[0] if header else self._part(profile)
         limit: object
         if column.kind == "date":
-            column, limit = (
-                profile.date(column.header),
-                dates.stated(self.labels[0], f"In {str(self)!r},"),
-            )
+            first, last = dates.period(self.labels[0], f"In {str(self)!r},")
+            column, limit = profile.date(column.header), first if self.sign in (">=", "<") else last
         else:
             if column.kind == "text" and profile.parsed(profile.number(column.header)).count():
                 column = profile.number(column.header)

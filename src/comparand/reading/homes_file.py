@@ -159,6 +159,7 @@ def homes_from(
         ),
         spare=tuple(header for header in spare if not lookup(header, names(carry, headers))),
         carried=_carried(raw.cells, carry, raw.source),
+        notices=raw.notices,
     )
     return homes.take(opened.wanted().to_numpy()) if recipe.where else homes
 

@@ -12,6 +12,7 @@ class Excluded(StrEnum):
     SHIFTED = "its cells are shifted into the wrong columns"
     NOT_A_HOME = "not a home"
     LAND = "land with no home on it"
+    NO_BUILDING = "the joined table has no building for it"
     REJECTED = "marked as not a valid sale"
     DUPLICATE = "a duplicate of an earlier row"
     BUILDING = "a further building, counted with its parcel's main one"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
-from comparand.errors import ComparandError
+from comparand.errors import ComparandError, suggestion
 from comparand.layout import Roles
 from comparand.messages import option
 from comparand.options import Reading, TableReading, entries, names
@@ -126,3 +126,10 @@ def check_agreement(options: TableReading) -> None:
         raise ComparandError(f"Give {option('price')} or {option('unit_price')}, but not both.")
     if "join_on" in stated and "join" not in stated:
         raise ComparandError(f"{option('join_on')} needs a table, given with {option('join')}.")
+
+
+def missing_column(recipe: Recipe, name: str, known: Iterable[str], source: str) -> ComparandError:
+    advice = suggestion(name, known)
+    if recipe.join_on and not entries(recipe.join):
+        advice = f"The recipe was made with another table. Give that with {option('join')}."
+    return ComparandError(f"{source} has no column {name!r}, which the recipe names. {advice}")

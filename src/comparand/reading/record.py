@@ -1,6 +1,6 @@
 """Every decision about a file, gathered into the recipe that would make it again."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -11,15 +11,16 @@ from comparand.reading.attributes import USES, Choice
 from comparand.reading.parsing.columns import Profile
 from comparand.reading.recipe import NONE, Recipe, Use
 
-_ALWAYS_STATED = ("area", "latitude", "longitude", "id")
+_MAY_BE_NONE = ("area", "date", "latitude", "longitude", "id")
 
 
 def recorded(
-    profile: Profile, recipe: Recipe, layout: Layout, choice: Choice, decisions: Iterable[Decision]
+    profile: Profile, recipe: Recipe, layout: Layout, choice: Choice, decisions: Sequence[Decision]
 ) -> str:
     roles = asdict(layout.roles)
-    absent = [*_ALWAYS_STATED, *["date"] * (not layout.roles.year)]
-    roles |= {role: NONE for role in absent if roles[role] is None}
+    # A role that was looked for in vain is left open, for a later file may have it.
+    refused = {d.key for d in decisions if d.subject == NONE or d.key == "id"} | recipe.roles.keys()
+    roles |= {role: NONE for role in _MAY_BE_NONE if role in refused and roles[role] is None}
     uses: dict[str, Use] = {
         column.name: "ignore" if column.name in choice.left_out else USES[column.kind]
         for column in choice.columns

@@ -1,5 +1,6 @@
 """Reading a sales file: find the roles, type the columns, repair, screen, and choose the attributes."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
@@ -9,17 +10,19 @@ import polars as pl
 
 from comparand import progress
 from comparand.arrays import Ints
+from comparand.decisions import Decision
 from comparand.errors import ComparandError
 from comparand.layout import Column, Layout, Roles
 from comparand.messages import Message, option
 from comparand.options import Reading, only
 from comparand.reading import attributes, recipe_file, scores, vocabulary
-from comparand.reading.formats.files import Source
+from comparand.reading.formats.files import Raw, Source
 from comparand.reading.inference import uses
 from comparand.reading.inference.evidence import Evidence
 from comparand.reading.inference.expectations import with_expectations
 from comparand.reading.inference.roles import Cast, find_roles
 from comparand.reading.opening import Opened, open_table
+from comparand.reading.reasons import Repair
 from comparand.reading.record import recorded
 from comparand.reading.screening.identity import is_mangled
 from comparand.reading.screening.rows import flags
@@ -91,8 +94,10 @@ def _assemble(
     everyone = Homes(
         raw.source, raw.paths, layout, facts, table, repairs, (), all_columns=tuple(choice.read)
     )
+    notices = (*raw.notices, *cast.notices, *id_notices, *_unit_price_notice(kept_facts, roles))
+    decisions += tuple(_unread_roles(raw, roles, repairs))
     return Sales(
-        **{**vars(everyone), "facts": kept_facts, "table": kept_table},
+        **vars(replace(everyone, facts=kept_facts, table=kept_table, notices=notices)),
         everyone=everyone,
         wanted=wanted,
         excluded=excluded,
@@ -100,7 +105,6 @@ def _assemble(
         protected=choice.protected,
         publisher=recipe.publisher,
         decisions=tuple(decision for decision in decisions if decision.claim),
-        notices=(*raw.notices, *cast.notices, *id_notices, *_unit_price_notice(kept_facts, roles)),
         from_rows=partial(_assemble, whole, cast, counters),
     )
 
@@ -138,6 +142,19 @@ def _layout(
     )
 
 
+def _unread_roles(raw: Raw, roles: Roles, repairs: pl.DataFrame) -> Iterator[Decision]:
+    """Many cells that cannot be read point to a wrong encoding, unit or column."""
+    unread = repairs.filter(reason=Repair.UNREADABLE.value)
+    for name in filter(None, (roles.price, roles.area, roles.date) if len(unread) else ()):
+        if len(cells := unread.filter(column=name)["value"]) > len(raw.cells) / 20:
+            claim = f"{count(len(cells), 'cell')} of {name!r} cannot be read"
+            reason = f"one is {cells[0].strip()[:40]!r}" + f", read as {raw.encoding}" * bool(
+                raw.encoding
+            )
+            remedy = option("encoding") * bool(raw.encoding)
+            yield Decision("", name, claim, reason, 1, len(cells) / len(raw.cells), remedy)
+
+
 def _counters(table: pl.DataFrame, roles: Roles) -> set[str]:
     """The columns that only number the rows."""
     playing = set(asdict(roles).values()) - {roles.id}
@@ -148,7 +165,7 @@ def _counters(table: pl.DataFrame, roles: Roles) -> set[str]:
 def _unit_price_notice(facts: pl.DataFrame, roles: Roles) -> list[str]:
     sample = facts.select("area", "price").gather_every(1 + len(facts) // 10_000)
     pairs = sample.filter(pl.col("area") > 0).to_numpy()
-    if roles.unit_price or len(pairs) < 20:
+    if roles.unit_price or len(pairs) < 40:
         return []
     # The medians of the smallest and the largest third, which mistyped areas do not sway.
     thirds = np.array_split(np.log(pairs[np.argsort(pairs[:, 0], kind="stable")]), 3)
@@ -158,6 +175,7 @@ def _unit_price_notice(facts: pl.DataFrame, roles: Roles) -> list[str]:
     return [
         Message(
             f"{roles.price!r} does not rise with {roles.area!r}, so it looks like a price per unit of "
-            f"area, and values will be too. For total prices, use {option('unit_price', roles.price)}."
+            f"area, and values will be too. For total prices, use {option('unit_price', roles.price)}. "
+            f"If that is not the living area, name another with {option('area')}, or leave it out."
         )
     ]

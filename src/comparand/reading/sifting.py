@@ -17,7 +17,7 @@ from comparand.reading.headers import lookup, require
 from comparand.reading.inference import deeds, uses, validity
 from comparand.reading.inference.evidence import Evidence
 from comparand.reading.inference.ids import ids_name_buildings
-from comparand.reading.inference.kinds import find_kinds
+from comparand.reading.inference.kinds import find_kinds, unread_kinds
 from comparand.reading.inference.leaks import may_be_money
 from comparand.reading.inference.nominal import find_nominal
 from comparand.reading.inference.pilot import Pilot, deviation
@@ -80,6 +80,8 @@ class Sifting:
             verdicts.exclude(
                 flags(references.is_not_null() & ~references.is_last_distinct()), Excluded.REPLACED
             )
+        if "home_type" not in self.recipe.complete:
+            self.decisions += unread_kinds(evidence, self._settled("home_type"))
         self._add(
             "home_type", find_kinds(evidence, self._settled("home_type"), self._meets("home_type"))
         )

@@ -178,6 +178,8 @@ SALE_KIND = Meaning(
     "sale_kind, sale type, sale code, deed type, deed code, deed id, deed", "date price area use"
 )
 STATUS = Meaning("status", "occupancy protected built renovated attribute")
+SHARE = Meaning("share", "lot area")
+PURPOSE = Meaning("purpose")
 REMARKS = Meaning("remarks")
 SAME_ATTRIBUTE = (BEDROOMS, BATHROOMS, YEAR_BUILT, LOT, POSTCODE, HOME_TYPE)
 """A homes file may call one of these otherwise than the sales did."""
@@ -247,8 +249,7 @@ def label_concepts(label: str) -> frozenset[str]:
 
 
 def _label_matches(label: str) -> list[Match]:
-    # Labels are not split at capitals, so that their case counts for nothing.
-    return _label_terms().matches(label, words(label.lower()).split())
+    return _label_terms().matches(label, words(label).split())
 
 
 @lru_cache(maxsize=4096)

@@ -55,7 +55,7 @@ def fit(
                 f"{option('until')} needs dates, and {sales.source} has none. "
                 f"Name their column with {option('date')}."
             )
-        last = dates.stated(until, option("until"))
+        last = dates.period(until, option("until"))[1]
         known = np.flatnonzero((sales.everyone.facts["date"] <= last).fill_null(False))
         _require(len(known), "sale", f"{sales.source} up to {last}")
         sales = sales.from_rows(known)

@@ -9,7 +9,7 @@ from comparand.reading.inference.candidates import Candidates
 from comparand.reading.screening.identity import is_mangled, repeats_that_differ
 
 FEWEST_REPEATS = 5
-FEWEST_HOMES = 20
+FEWEST_HOMES = 10
 """Fewer labels than this, each of several rows, name groups and not homes."""
 
 

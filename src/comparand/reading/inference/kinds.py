@@ -11,11 +11,13 @@ from comparand.messages import option
 from comparand.reading import vocabulary
 from comparand.reading.conditions import BLANK, Condition
 from comparand.reading.inference.evidence import Evidence
+from comparand.reading.parsing.labels import as_text
 from comparand.reading.vocabulary import Property, property_named
 from comparand.text import listing
 
 # All by judgement.
 MOST_KINDS = 500
+MOST_UNNAMED_KINDS = 30
 COMMONEST_LABELS = 12
 LIKE_A_HOME = 0.5
 """A kind whose median price is at least this share of the usual one is priced as homes are."""
@@ -27,6 +29,9 @@ _MAY_BE_A_KIND = vocabulary.Meaning("type, code, building")
 def find_kinds(evidence: Evidence, settled: set[str], is_home: Flags) -> Iterator[Decision]:
     """One for each column, but for those `settled`, that marks rows which no other has marked."""
     columns = [c for c in evidence.spare if c.header not in settled and _says_kind(evidence, c)]
+    if any(vocabulary.HOME_TYPE.matches(column.header) for column in evidence.spare):
+        # Beside a column of kinds, a purpose is what the buyer means to do.
+        columns = [column for column in columns if not vocabulary.PURPOSE.matches(column.header)]
     if not columns:
         return
     rooms, built = (evidence.any_positive(m) for m in (vocabulary.ROOMS, vocabulary.YEAR_BUILT))
@@ -49,10 +54,23 @@ def find_kinds(evidence: Evidence, settled: set[str], is_home: Flags) -> Iterato
             not "".join(entry[1]).isascii(),
         ),
     ):
-        labels = evidence.labels(column).fill_null(BLANK) if named or bare else None
-        if labels is not None and (new := labels.is_in(named + bare) & ~marked).any():
+        if named or bare:
+            new = evidence.labels(column).fill_null(BLANK).is_in(named + bare) & ~marked
             marked |= new
-            yield _decision(column, named, bare, int(new.sum()) / len(rows))
+            # The homes may come with a joined table's columns alone, so its conditions are never spare.
+            if new.any() or column.header in evidence.profile.raw.joined:
+                yield _decision(column, named, bare, int(new.sum()) / len(rows))
+
+
+def unread_kinds(evidence: Evidence, stated: set[str]) -> Iterator[Decision]:
+    """A numbered use may be a shop's as well as a home's, and only the user knows."""
+    typed = [c for c in evidence.spare if vocabulary.HOME_TYPE.matches(c.header) and not c.part]
+    codes = [as_text(evidence.sample[column.name].drop_nulls().unique()) for column in typed]
+    are_numbers = all(labels.str.contains(r"^\d+(\.0)?$").all() for labels in codes)
+    if typed and are_numbers and len(codes[0]) > 3 and stated.isdisjoint(c.header for c in typed):
+        claim = f"Rows of any {typed[0].header!r} are taken for homes if they have a living area"
+        reason = "its codes are numbers, which may mean shops too"
+        yield Decision("home_type", "", claim, reason, 0.4, 0.4, option("home_type"))
 
 
 def _says_kind(evidence: Evidence, column: Column) -> bool:
@@ -60,6 +78,10 @@ def _says_kind(evidence: Evidence, column: Column) -> bool:
         return False
     if vocabulary.HOME_TYPE.matches(column.header):
         return evidence.levels(column) <= MOST_KINDS
+    if vocabulary.concepts(column.header) <= {"code", "type"} and _marks_bare_rows(
+        evidence, column
+    ):
+        return True
     if column.kind != "text" or not vocabulary.may_say_use(column.header):
         return False
     labels = evidence.sample[column.name].drop_nulls().alias("label")
@@ -72,6 +94,15 @@ def _says_kind(evidence: Evidence, column: Column) -> bool:
     return homes > len(labels) / 4 and (
         named > len(labels) / 2 or _MAY_BE_A_KIND.matches(column.header)
     )
+
+
+def _marks_bare_rows(evidence: Evidence, column: Column) -> bool:
+    """A quick test: whether a column of few codes has one that never has a living area."""
+    has_area = evidence.sample[evidence.roles.area].is_not_null() if evidence.roles.area else None
+    if has_area is None or has_area.all() or not 1 < evidence.levels(column) <= MOST_UNNAMED_KINDS:
+        return False
+    codes = evidence.sample[column.name]
+    return not codes.filter(~has_area).drop_nulls().is_in(codes.filter(has_area).implode()).all()
 
 
 def _rejected(
@@ -107,10 +138,15 @@ def _rejected(
             named += [label] * (is_typed or (size or 0) < LIKE_A_HOME)
         elif kind in (Property.LAND, Property.BUSINESS):
             named.append(label)
-        elif kind is None and is_typed and count >= FEWEST_ROWS and (rooms or 0) < 0.05:
+        elif kind is None and is_typed:
             is_empty = is_measured and area < 0.02 and (built or 0) < 0.05
             is_cheap = rooms is not None and price is not None and price < FAR_CHEAPER
-            bare += [label] * (is_empty or is_cheap)
+            is_roomless = count >= FEWEST_ROWS and (rooms or 0) < 0.05
+            bare += [label] * (is_roomless and (is_empty or is_cheap))
+        elif kind is None and label != BLANK and count >= FEWEST_ROWS and is_measured:
+            # With no header to go by, every sign of land must be there.
+            is_bare = area == 0 and not rooms and built == 0
+            bare += [label] * (is_bare and price is not None and not is_dear)
     return named, bare
 
 

@@ -25,7 +25,9 @@ _PROTECTED = Meaning("protected, finances, person age")
 _MONEY = Meaning(
     "price, unit_price, estimate, loan, amount", "rent fee place type code use date year"
 )
-_OF_THE_SALE = Meaning("about_sale, sale_kind, sale type, deed type, deed code, cancelled")
+_OF_THE_SALE = Meaning(
+    "about_sale, sale_kind, sale type, deed type, deed code, cancelled, listing year, sale year, sale month"
+)
 _REFERENCE = Meaning("deed, sale id, parcel, case, counter, card, lot id", "area place attribute")
 _ID = Meaning("id", "rooms bedrooms bathrooms dwellings floor")
 _OTHER_EVENT = Meaning("listing, record, estimate, loan, sale")
@@ -65,7 +67,9 @@ def by_name(column: Column, values: pl.Series) -> LeftOut | None:
     )
     if _MONEY.matches(header) and not (is_switch or is_rare or column.part):
         return LeftOut.OTHER_PRICE
-    if _OF_THE_SALE.matches(header) or vocabulary.concepts(header) == {"status"}:
+    if _OF_THE_SALE.matches(header) or (
+        vocabulary.STATUS.matches(header) and _says_if_sold(values)
+    ):
         return LeftOut.OF_THE_SALE
     if _REFERENCE.matches(header) or (_ID.matches(header) and levels > 0.8 * values.count() > 0):
         return LeftOut.REFERENCE
@@ -81,6 +85,14 @@ def by_name(column: Column, values: pl.Series) -> LeftOut | None:
     if vocabulary.ADDRESS.matches(header) and levels > 3:
         return LeftOut.ADDRESS
     return None
+
+
+def _says_if_sold(values: pl.Series) -> bool:
+    """A status may as well be the home's state of repair."""
+    labels = values.drop_nulls().unique().sort().head(20).cast(pl.String)
+    return any(
+        len(label) < 3 or vocabulary.label_concepts(label) & {"sale", "unsold"} for label in labels
+    )
 
 
 def reasons_to_leave_out(

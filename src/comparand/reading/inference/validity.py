@@ -48,6 +48,10 @@ def by_words(evidence: Evidence, settled: set[str]) -> Iterator[Decision]:
             continue
         if vocabulary.INVALIDITY.matches(column.header):
             yield from _marked_invalid(evidence, column)
+        elif vocabulary.SHARE.matches(column.header):
+            yield from _part_shares(evidence, column)
+        elif column.kind == "text" and _holds_currencies(evidence, column):
+            yield from _other_currencies(evidence, column)
         elif evidence.levels(column) <= MOST_CODES and _is_of_the_sale(evidence, column):
             counts = dict(
                 evidence.labels(column)
@@ -64,6 +68,41 @@ def by_words(evidence: Evidence, settled: set[str]) -> Iterator[Decision]:
                 yield _decision(column, "!=", rejected, "the labels say so", 0.1, share)
             elif vocabulary.STATUS.matches(column.header):
                 yield from _never_dated(evidence, column)
+
+
+def _part_shares(evidence: Evidence, column: Column) -> Iterator[Decision]:
+    """A flat's share of its land is never the whole, so most rows must be."""
+    labels = evidence.labels(column)
+    keys = {label: label_key(label.rstrip(" %")) for label in labels.drop_nulls().unique().sort()}
+    whole = [label for label, key in keys.items() if key in (None, "0", "1", "100", "1/1")]
+    share = int((~labels.is_in(whole)).sum()) / len(labels)
+    if 0 < share < 0.4:
+        yield _decision(
+            column, "=", [BLANK, *whole], "the others are sales of a part share", 0.2, share
+        )
+
+
+def _holds_currencies(evidence: Evidence, column: Column) -> bool:
+    if not 1 < evidence.levels(column) <= MOST_UNNAMED_CODES:
+        return False
+    labels = [label.lower() for label in evidence.sample[column.name].unique() if label]
+    is_short = all(len(label) <= 4 for label in labels)
+    return is_short and any(re.fullmatch(numbers.CURRENCY, label) for label in labels)
+
+
+def _other_currencies(evidence: Evidence, column: Column) -> Iterator[Decision]:
+    counts = (
+        evidence.labels(column).alias("label").drop_nulls().value_counts().sort("count", "label")
+    )
+    if share := int(counts["count"][:-1].sum()) / len(evidence.table):
+        yield _decision(
+            column,
+            "=",
+            [counts["label"][-1], BLANK],
+            "the others are in another currency",
+            0.3,
+            share,
+        )
 
 
 def _never_dated(evidence: Evidence, column: Column) -> Iterator[Decision]:

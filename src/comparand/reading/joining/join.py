@@ -13,7 +13,7 @@ from comparand.reading.formats.files import Raw, Source, read_raw
 from comparand.reading.formats.grid import distinct
 from comparand.reading.headers import key
 from comparand.reading.inference.candidates import prior
-from comparand.reading.joining.keys import Key, find_key, stated_key
+from comparand.reading.joining.keys import Key, find_key, missing_part, stated_key
 from comparand.reading.joining.parcels import Parcels
 from comparand.reading.parsing.columns import Profile
 from comparand.reading.parsing.labels import as_text
@@ -29,6 +29,11 @@ def joined(raw: Raw, source: Source, options: TableReading) -> tuple[Raw, Decisi
     is_needed = ids.is_in(wanted.drop_nulls().implode()).fill_null(False)
     if not is_needed.any():
         raise _no_match(raw, table, by)
+    if more := missing_part(raw, table, by, ids):
+        raise ComparandError(
+            f"In {table.source}, {str(by)!r} is shared by rows that {more!r} tells apart, and {raw.source} "
+            f"has that too. Give both, as in {option('join_on', f'{by},{more}')}."
+        )
     parcels = Parcels(Profile(table, options), table.cells, ids).only(is_needed).one_per_id()
     numbers = pl.int_range(len(parcels.ids), eager=True)
     places = wanted.replace_strict(parcels.ids, numbers, default=None, return_dtype=pl.Int64)

@@ -101,6 +101,24 @@ def find_key(raw: Raw, table: Raw) -> Key:
     return max(scores, key=scores.__getitem__)
 
 
+def missing_part(raw: Raw, table: Raw, by: Key, ids: pl.Series) -> str | None:
+    """A column of both tables that is the rest of the id."""
+    if not ids.is_duplicated().any():
+        return None
+    for left in raw.cells.columns:
+        is_reference = vocabulary.concepts(left) <= {"id", "code", "parcel"} and left not in by.left
+        if is_reference and (right := lookup(left, table.cells.columns)):
+            wanted, known = Key((*by.left, left), (*by.right, right)).ids(
+                raw.cells.head(TRIAL_ROWS), table.cells
+            )
+            if (
+                known.n_unique() > ids.n_unique()
+                and wanted.is_in(known.implode()).sum() > len(wanted) / 2
+            ):
+                return left
+    return None
+
+
 def _bonus(left: str, right: str) -> float:
     return 0.05 * ((key(left) == key(right)) + prior("id", left) + prior("id", right))
 

@@ -32,7 +32,8 @@ _COMPACT_DATE = re.compile(
 )
 _FIGURE = re.compile(r"\d")
 _WORDED = re.compile(r"\d.*[^\d\s.,]")
-_BARE = re.compile(r"\s*[$€£]?[\d\s.,-]*")
+_OF_A_NUMBER = re.compile(r"[\d\s.,-]")
+_NO_WORDS: tuple[set[str], ...] = (set(), {"$"}, {"€"}, {"£"})
 _TICKS = ("1", "x", "✓", "✔", "√", "*")
 _TRIAL_SIZE = 40
 
@@ -193,7 +194,7 @@ class Profile:
             return False
         if dates.if_all_iso(trial) is not None:
             return True
-        return dates.parse(trial, self._day_first(header)).count() > len(trial) / 2
+        return dates.parse(trial, self._proven_order(header)).count() > len(trial) / 2
 
     def parsed(self, column: Column) -> pl.Series:
         """The sample as numbers."""
@@ -213,7 +214,7 @@ class Profile:
         decimal = decimal or self.raw.decimal or column.decimal
         unit = column.unit if stored else self._unit(header)
         column = replace(column, header=header, decimal=decimal, unit=unit)
-        if worded and not all(map(_BARE.fullmatch, self._written(header))):
+        if worded and set(_OF_A_NUMBER.sub("", "".join(self._written(header)))) not in _NO_WORDS:
             return replace(column, words=numbers.agreed_words(self.sample(header), decimal, unit))
         return column
 
@@ -239,6 +240,12 @@ class Profile:
     def date(self, header: str, stored: bool | None = None, needed: bool = True) -> Column:
         """The column as dates. `stored` is the order to use if the cells leave it open."""
         day_first = self._day_first(header)
+        if needed and self.options.date_order and self._proven_order(header) == (not day_first):
+            other = "month-first" if day_first else "day-first"
+            raise ComparandError(
+                f"The dates in column {header!r} of {self.raw.source} are {other}, not "
+                f"{self.options.date_order}. Give {option('date_order', other)}."
+            )
         day_first = stored if day_first is None else day_first
         is_open = needed and day_first is None and dates.if_all_iso(self.sample(header)) is None
         if is_open and (example := dates.open_example(self.sample(header))):
@@ -250,13 +257,16 @@ class Profile:
         return Column(header, "date", header, day_first=day_first)
 
     def _day_first(self, header: str) -> bool | None:
+        order = self.options.date_order
+        return order == "day-first" if order else self._proven_order(header)
+
+    def _proven_order(self, header: str) -> bool | None:
         proven = None
         written = self._written(header)
         if sum(map(bool, map(_DAY_AND_MONTH.match, written))) > len(written) / 4:
             cells = self.raw.cells[header].unique().cast(pl.String)
             proven = dates.is_day_first(numbers.tidy(cells))
-        order = self.options.date_order
-        return order == "day-first" if order else proven
+        return proven
 
     def _is_plain(self, header: str) -> bool:
         if header not in self._plain:

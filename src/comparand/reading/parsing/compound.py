@@ -126,6 +126,23 @@ FIELDS = (
         },
     ),
     Field(r"^[有无]抵押", {"mortgaged": _flag("^有"), "lender": _lender()}),
+    # Total, living and kitchen area, as Russian listings give them.
+    Field(
+        rf"^{_DECIMAL}( ?/ ?{_DECIMAL}){{0,2}}( ?[mм]2)?$",
+        {"{} (total)": _number(f"^({_DECIMAL})")},
+        sign="/",
+        heading=vocabulary.ROLES["area"],
+    ),
+    # Dutch, Irish, American, Brazilian, Portuguese and Japanese postcodes.
+    Field(
+        r"^(\d{4} ?[a-z]{2}|[a-z]\d[\dw] ?[a-z\d]{4}|\d{5}|\d{3,5}-\d{3,4})$",
+        {
+            "{} prefix": CELL.str.extract(r"^([a-z]..|\d+)").str.to_uppercase(),
+            "{} in full": _POSTCODE,
+        },
+        sign="[a-z-]",
+        heading=vocabulary.POSTCODE,
+    ),
     # British and Canadian postcodes, of which the whole is often too fine to repeat.
     Field(
         r"^([a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d)$",

@@ -1,6 +1,8 @@
 """Dates as people write them. A month or a year with no day stands at its middle."""
 
+import calendar
 import datetime
+import re
 
 import polars as pl
 
@@ -171,3 +173,20 @@ def stated(date: str | datetime.date, option: str) -> datetime.date:
     if parsed is None or (order is None and open_example(text)):
         raise ComparandError(f"{option} {date!r} is not a clear date. Write it as 2026-12-31.")
     return parsed
+
+
+def period(date: str | datetime.date, option: str) -> tuple[datetime.date, datetime.date]:
+    """The first and the last day of a stated year, quarter, month or day."""
+    day = stated(date, option)
+    text = str(date).strip().lower()
+    pieces = _fields(pl.Series([text])).row(0, named=True)
+    if re.fullmatch(r"\d{4}", text):
+        first, last = 1, 12
+    elif pieces["quarter"]:
+        first, last = day.month - 1, day.month + 1
+    elif pieces["year"] and not (pieces["day"] or pieces["first"]):
+        first = last = day.month
+    else:
+        return day, day
+    days = calendar.monthrange(day.year, last)[1]
+    return datetime.date(day.year, first, 1), datetime.date(day.year, last, days)

@@ -28,6 +28,18 @@ AGREED_RATIO = 2.5
 
 ASIDE = "(…)"
 """Among those words, it stands for anything in brackets after the number."""
+FOREIGN = "¤"
+"""Among them too, it marks a currency that is not the column's own. Such a cell cannot be read."""
+_SAME_CURRENCY = {
+    "usd": "$",
+    "cad": "$",
+    "aud": "$",
+    "sgd": "$",
+    "gbp": "£",
+    "cny": "¥",
+    "rmb": "¥",
+}
+_SAME_CURRENCY |= dict.fromkeys(("eur", "euro", "euros"), "€")
 _ASIDE = r"^([^(]*\d[^(]*?) ?\(.*$"
 
 # Japan's and Taiwan's eras, with the year before each one's first.
@@ -118,6 +130,8 @@ def parse(
     value = middle * pl.col("unit").replace_strict(factors, default=None)
     value = pl.when(value.is_finite()).then(pl.when(negative).then(-value).otherwise(value))
     numbers = pieces.select(value).to_series()
+    if foreign := [word for word in words or () if word.startswith(FOREIGN)]:
+        numbers = numbers.set((FOREIGN + _currencies(text)).is_in(foreign).fill_null(False), None)
     return numbers.fill_null(text.replace_strict(WORDS, default=None, return_dtype=pl.Float64))
 
 
@@ -188,7 +202,24 @@ def agreed_words(text: pl.Series, decimal: str, unit: str | None) -> dict[str, f
             usual = groups["size"][-1]
             if word in doubtful and not usual / AGREED_RATIO <= size <= usual * AGREED_RATIO:
                 del words[word]
-    return dict(sorted(words.items()))
+    has_own_word = pieces["unit"].is_in(doubtful).sum() > len(pieces) / 2
+    return dict(sorted((words | _foreign(text, has_own_word)).items()))
+
+
+def _currencies(text: pl.Series) -> pl.Series:
+    return (
+        text.str.extract(f"({CURRENCY})")
+        .str.replace(r"^[a-z]+([$£€¥])", "$1")
+        .replace(_SAME_CURRENCY)
+    )
+
+
+def _foreign(text: pl.Series, has_own_word: bool) -> dict[str, float]:
+    """All but the commonest currency; or all, if most cells name one that has no sign here, as TL."""
+    counts = Counter(_currencies(text).drop_nulls())
+    ranked = sorted(counts, key=lambda sign: (-counts[sign], sign))
+    is_other = has_own_word and counts.total() < len(text) / 2
+    return {FOREIGN + sign: 1.0 for sign in ranked[not is_other :]}
 
 
 def decimal_mark(text: pl.Series, worded: bool = False) -> str | None:

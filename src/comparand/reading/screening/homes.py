@@ -41,6 +41,9 @@ def screened(
     for column in (cells[header] for header in spare if vocabulary.may_say_use(header)):
         if land := list(filter(vocabulary.is_plainly_land, _labels(column))):
             verdicts.exclude(flags(column.is_in(land)), Excluded.LAND)
+    area_header, raw = typed.headers.get(layout.roles.area or ""), profile.raw
+    if area_header and area_header in raw.joined and area_header in raw.omitted:
+        verdicts.exclude(flags(raw.omitted[area_header]), Excluded.NO_BUILDING)
     if len(facts) > 1 and facts["id"].count() and (card := buildings.card_column(cells)):
         rows = facts.select(
             "area", position=pl.int_range(pl.len()), home=pl.struct("id", "date", "price").hash()

@@ -13,7 +13,7 @@ from comparand.options import HomesReading, Terms, only, split
 from comparand.reading import Source, as_homes
 from comparand.reading.homes_file import AS_OF
 from comparand.reading.parsing import dates
-from comparand.sales import Homes
+from comparand.sales import Homes, Sales
 from comparand.text import count, listing
 
 
@@ -62,7 +62,7 @@ def make_request(
         when, as_of = homes.facts[AS_OF], f"each row's {terms.as_of_column}"
     elif terms.own_dates:
         when, as_of = homes.facts["date"], "each one's date of sale"
-    notices = _absences(homes, weighty)
+    notices = [*(() if isinstance(homes, Sales) else homes.notices), *_absences(homes, weighty)]
     if last is None:
         as_of = "the time of the sales"
         if date or terms.as_of_column:
