@@ -73,7 +73,7 @@ def opened_from(raw: Raw, recipe: Recipe, for_sales: bool = False) -> Opened:
     if keys:
         recipe = replace(recipe, join_on=list(dict.fromkeys(keys)))
     recipe = _with_combined_id(recipe, raw, keys if for_sales else [])
-    if not for_sales:
+    if recipe.combined and not for_sales:
         recipe = replace(recipe, combined=recipe.within(raw.cells.columns).combined)
     return Opened(Profile(with_combined(raw, recipe.combined), recipe), recipe, decisions)
 
@@ -81,7 +81,7 @@ def opened_from(raw: Raw, recipe: Recipe, for_sales: bool = False) -> Opened:
 def _with_combined_id(recipe: Recipe, raw: Raw, keys: list[str]) -> Recipe:
     """An id may be several columns: as stated, or else as a table was joined by."""
     headers = raw.cells.columns
-    has_id = any(prior("id", header) > 1 for header in headers)
+    has_id = bool(keys) and any(prior("id", header) > 1 for header in headers)
     joined_by = [re.sub(r"=[^,]*", "", key) for key in keys if not has_id]
     for name in joined_by if recipe.id is None else [recipe.id]:
         parts = [lookup(part, headers) for part in names([name], headers)]

@@ -59,7 +59,8 @@ class Recipe(Reading):
 
     def under(self, other: TableReading) -> "Recipe":
         """With what `other` states in place of its own. Conditions are replaced column by column."""
-        stated = _stated(other)
+        if not (stated := _stated(other)):
+            return self
         changes: dict[str, Any] = {}
         for rivals in _RIVALS:
             if any(stated.get(role) for role in rivals):

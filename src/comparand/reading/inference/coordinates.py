@@ -1,5 +1,6 @@
 """Which columns are the coordinates, which way round, and whether they are in degrees."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -26,15 +27,18 @@ _UNSIGNED = vocabulary.Meaning("x, y", "latitude longitude northing easting")
 def as_coordinate(profile: Profile, column: Column) -> Column:
     if column.part:
         return column
-    read, cells = (
-        replace(profile.number(column.header), name=column.name),
-        profile.sample(column.header),
-    )
-    is_grouped = cells.str.contains(r"^[2-9]\d\d[.,]\d{3}$").any()
+    read = replace(profile.number(column.header), name=column.name, kind="number")
+    if profile.raw.cells[column.header].dtype.is_numeric():
+        return read
+    cells = profile.sample(column.header).head(50).to_list()
     # Degrees never reach a thousand, so any mark in them is a decimal one.
-    if cells.str.contains(r"^\D?\d{1,3}[.,]\d+\D*$").sum() > len(cells) / 2 and not is_grouped:
-        read = replace(read, decimal="," if cells.str.contains(",").any() else ".")
-    return replace(read, words=_COMPASS, unit=None) if cells.str.contains("[nsew]$").any() else read
+    marked = [cell for cell in cells if re.fullmatch(r"\D?\d{1,3}[.,]\d+\D*", cell)]
+    if len(marked) > len(cells) / 2 and not any(
+        re.fullmatch(r"[2-9]\d\d.\d{3}", c) for c in marked
+    ):
+        read = replace(read, decimal="," if "," in "".join(marked) else ".")
+    has_letters = any(cell[-1] in "nsew" for cell in cells)
+    return replace(read, words=_COMPASS, unit=None) if has_letters else read
 
 
 def are_degrees(values: pl.Series, limit: float = 180) -> bool:
