@@ -201,6 +201,21 @@ def test_kinds_are_whole_words_read_clause_by_clause(label, is_home):
     assert excluded(table) == ({} if is_home else dict.fromkeys(range(10), Excluded.NOT_A_HOME))
 
 
+def test_an_apartment_building_is_a_flats_kind_unless_it_is_far_larger():
+    kinds = (
+        pl.when(ROW < 20).then(pl.lit("Apartment building")).otherwise(pl.lit("Flat above shop"))
+    )
+    table = SALES.with_columns(property_type=kinds)
+    assert excluded(table) == {}
+    whole = table.with_columns(pl.col("price", "area") * pl.when(ROW < 20).then(6).otherwise(1))
+    assert set(excluded(whole)) == set(range(20))
+
+
+def test_flats_that_nobody_measured_are_still_homes():
+    table = SALES.select("price", pl.when(ROW >= 100).then(AREA), type=pl.format("k{}", ROW < 100))
+    assert excluded(table) == {}
+
+
 def test_a_kind_with_nothing_that_a_home_has_is_none_whatever_its_code():
     is_land = ROW < 30
     table = SALES.with_columns(

@@ -237,6 +237,7 @@ class Property(Enum):
     LAND = "land"
     ANNEX = "parking or storage"
     BUSINESS = "business premises"
+    BLOCK = "a whole block of flats, or a flat in one"
     HOME_OR_ANNEX = "a home with a garage, or a home's garage"
 
 
@@ -257,6 +258,8 @@ def property_named(label: str) -> Property | None:
     """A label names a home if any of its clauses names a home and nothing else."""
     whole = label_concepts(label)
     if not whole & {"land", "annex", "business"}:
+        if "block" in whole:
+            return Property.BLOCK
         return Property.HOME if whole & {"home", "residential"} else None
     clauses = [_leading_concepts(clause) for clause in _CLAUSES.split(label[:200])]
     if any(found & {"home", "land", "annex", "business"} == {"home"} for found in clauses):

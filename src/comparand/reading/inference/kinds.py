@@ -22,6 +22,8 @@ COMMONEST_LABELS = 12
 LIKE_A_HOME = 0.5
 """A kind whose median price is at least this share of the usual one is priced as homes are."""
 FAR_CHEAPER = 0.15
+WHOLE_BLOCK = 1.5
+"""A whole block of flats is at least this many times the usual size, or else the usual price."""
 FEWEST_ROWS = 3
 _MAY_BE_A_KIND = vocabulary.Meaning("type, code, building")
 
@@ -42,7 +44,7 @@ def find_kinds(evidence: Evidence, settled: set[str], is_home: Flags) -> Iterato
         rooms=pl.lit(rooms, pl.Boolean),
         built=pl.lit(built, pl.Boolean),
     )
-    usual = rows["price"].gather_every(1 + len(rows) // 20_000).median() or 1
+    usual = rows["price"].gather_every(1 + len(rows) // 20_000).quantile(0.5) or 1
     marked = pl.Series(~(evidence.wanted & is_home))
     # The columns whose labels are words come first, and give the plainer reason.
     found = [(column, *_rejected(evidence, column, rows, usual)) for column in columns]
@@ -106,7 +108,7 @@ def _marks_bare_rows(evidence: Evidence, column: Column) -> bool:
 
 
 def _rejected(
-    evidence: Evidence, column: Column, rows: pl.DataFrame, usual: object
+    evidence: Evidence, column: Column, rows: pl.DataFrame, usual: float
 ) -> tuple[list[str], list[str]]:
     """The labels that name no home, and those whose rows show none."""
     rows, omitted = (
@@ -118,7 +120,7 @@ def _rejected(
         rows.group_by("label")
         .agg(
             pl.len(),
-            pl.median("price") / pl.lit(usual),
+            pl.median("price") / usual,
             pl.median("size"),
             pl.mean("area", "rooms", "built"),
         )
@@ -133,13 +135,17 @@ def _rejected(
         kind, is_dear = property_named(label), (price or 0) >= LIKE_A_HOME
         if kind is Property.HOME_OR_ANNEX:
             named += [label] * (not is_dear or rooms == 0)
+        elif kind is Property.BLOCK:
+            named += [label] * ((size or price or 0) > WHOLE_BLOCK)
         elif kind is Property.ANNEX:
             # Under another header, the label may say what kind of garage a home has.
             named += [label] * (is_typed or (size or 0) < LIKE_A_HOME)
         elif kind in (Property.LAND, Property.BUSINESS):
             named.append(label)
         elif kind is None and is_typed:
-            is_empty = is_measured and area < 0.02 and (built or 0) < 0.05
+            # With no rooms or years to go by, a kind with no area may only be flats that nobody measured.
+            is_told = rooms is not None or built is not None or label == BLANK or not is_dear
+            is_empty = is_measured and is_told and area < 0.02 and (built or 0) < 0.05
             is_cheap = rooms is not None and price is not None and price < FAR_CHEAPER
             is_roomless = count >= FEWEST_ROWS and (rooms or 0) < 0.05
             bare += [label] * (is_roomless and (is_empty or is_cheap))
