@@ -104,6 +104,16 @@ def test_pieces_of_a_text_file_hold_every_row_once(folder):
     assert pl.concat(pieces)["parcel_id"].equals(HOMES["parcel_id"])
 
 
+def test_rows_are_chosen_joined_and_carried_as_in_value(folder, scheduler, model):
+    HOMES.drop("area").write_parquet("a.parquet")
+    HOMES.select("parcel_id", "area").reverse().write_csv("areas.csv")
+    options = {"where": ["kind=house"], "carry": ["kind"], "join": ["areas.csv"]}
+    first = run(scheduler, ["a.parquet"], **options)
+    first.parts[-1].unlink()
+    run(scheduler, ["a.parquet"], **options)
+    assert_complete(model, ["a.parquet"], where=options["where"], carry=options["carry"])
+
+
 def test_values_equal_values_and_a_rerun_does_only_what_is_missing(folder, scheduler, model):
     first = run(scheduler)
     assert (first.rows, first.reused) == (6000, 0)

@@ -25,6 +25,7 @@ FAR_CHEAPER = 0.15
 WHOLE_BLOCK = 1.5
 """A whole block of flats is at least this many times the usual size, or else the usual price."""
 FEWEST_ROWS = 3
+_ROOMS = vocabulary.Meaning("rooms, bedrooms, bathrooms, dwellings", "area price")
 _MAY_BE_A_KIND = vocabulary.Meaning("type, code, building")
 
 
@@ -36,7 +37,7 @@ def find_kinds(evidence: Evidence, settled: set[str], is_home: Flags) -> Iterato
         columns = [column for column in columns if not vocabulary.PURPOSE.matches(column.header)]
     if not columns:
         return
-    rooms, built = (evidence.any_positive(m) for m in (vocabulary.ROOMS, vocabulary.YEAR_BUILT))
+    rooms, built = (evidence.any_positive(m) for m in (_ROOMS, vocabulary.YEAR_BUILT))
     rows = evidence.facts.select(
         price=pl.when(pl.col("price") > 0).then("price"),
         area=pl.col("area").is_not_null(),
