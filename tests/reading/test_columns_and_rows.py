@@ -180,6 +180,12 @@ def test_repairs_are_listed_cell_by_cell():
     assert cp.read_sales(table, as_is=True).repairs.is_empty()
 
 
+def test_ids_in_exponent_notation_that_lost_no_digit_are_whole():
+    ids = [128_546_521 + 7 * i for i in range(len(SALES))]
+    sales = cp.read_sales(SALES.with_columns(parcel_id=pl.Series([f"{i:.8E}" for i in ids])))
+    assert sales.facts["id"].to_list() == list(map(str, ids))
+
+
 def test_ids_rounded_by_a_spreadsheet_are_not_repeat_sales():
     model = cp.fit(SALES.head(100).with_columns(parcel_id=pl.format("6.222{}E+11", ROW % 3)))
     assert len(set(model.fitted.parcel_index.parcels)) == 100

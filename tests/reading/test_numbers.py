@@ -62,6 +62,13 @@ def test_codes_stay_text(cells):
     assert read(cells) == cells
 
 
+def test_semicolons_do_not_prove_a_decimal_comma(tmp_path):
+    (path := tmp_path / "sales.csv").write_text("price;area\n309,200;102\n98,500;60\n")
+    with pytest.raises(cp.ComparandError, match="decimal="):
+        cp.read_sales(path)
+    assert cp.read_sales(path, decimal="point").facts["price"].to_list() == [309_200, 98_500]
+
+
 def test_an_open_decimal_mark_in_the_price_is_asked_about():
     table = pl.DataFrame({"price": ["215.000", "98.500"]})
     with pytest.raises(cp.ComparandError, match="decimal="):

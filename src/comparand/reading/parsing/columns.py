@@ -229,9 +229,11 @@ class Profile:
         """A price or an area, for which a wrong guess at the decimal mark would be fatal."""
         is_text = self.raw.cells[header].dtype == pl.String and self.raw.decimal != "."
         is_open = is_text and not (self._mark(header) or self.options.decimal or self.usual_mark)
-        if is_open and (example := numbers.open_example(self.sample(header))):
+        # Semicolons suggest a decimal comma, but prove nothing.
+        marks = ".," if self.raw.decimal == "," else "."
+        if is_open and (example := numbers.open_example(self.sample(header), marks)):
             raise ComparandError(
-                f"In {self.raw.source}, column {header!r}, the point in {example!r} could mark "
+                f"In {self.raw.source}, column {header!r}, the mark in {example!r} could be for "
                 f"decimals or thousands. Say which with {option('decimal', 'point')} or "
                 f"{option('decimal', 'comma')}."
             )

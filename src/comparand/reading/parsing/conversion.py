@@ -23,7 +23,7 @@ def convert(cells: pl.Series, column: Column) -> tuple[pl.Series, pl.Series]:
         dated, unread = convert(cells, replace(column, kind="date"))
         return decimal_years(dated), unread
     if column.kind == "id":
-        ids = as_text(cells).str.strip_chars()
+        ids = _in_full(as_text(cells).str.strip_chars())
         is_none = ids.is_in(_NO_IDS)
         return (ids.set(is_none.fill_null(False), None) if is_none.any() else ids), _NOWHERE
     if column.part is None and column.kind == "text":
@@ -56,6 +56,18 @@ def _parser(column: Column) -> Callable[[pl.Series], pl.Series]:
     if column.kind == "date":
         return lambda text: dates.parse(text, column.day_first)
     return lambda text: numbers.parse(text, column.decimal, column.unit, column.words)
+
+
+def _in_full(ids: pl.Series) -> pl.Series:
+    """Ids such as 1.28546521E+08, where the notation has kept every digit."""
+    if not any("+" in (cell or "") for cell in ids.head(20)):
+        return ids
+    decimals, power = ids.str.extract_groups(r"^\d[.,](\d+)[eE]\+(\d\d?)$").struct.unnest()
+    if (decimals.str.len_chars() >= power.cast(pl.Int32)).sum() <= power.count() / 2:
+        return ids
+    number = ids.str.replace(",", ".").cast(pl.Float64, strict=False).round()
+    is_exact = (power.is_not_null() & (number < 2**53)).fill_null(False)
+    return number.cast(pl.Int64, strict=False).cast(pl.String).zip_with(is_exact, ids)
 
 
 def _ticks(cells: pl.Series, column: Column) -> tuple[pl.Series, pl.Series]:

@@ -239,6 +239,7 @@ def decimal_mark(text: pl.Series, worded: bool = False) -> str | None:
     return None
 
 
-def open_example(text: pl.Series) -> str | None:
-    """A cell such as 215.000, which is a thousand times larger under a decimal comma."""
-    return next((cell for cell in text if re.fullmatch(r"\D*[1-9]\d{0,2}\.\d{3}\D*", cell)), None)
+def open_example(text: pl.Series, marks: str = ".") -> str | None:
+    """A cell such as 215.000, which is a thousand times larger under the other decimal mark."""
+    pattern = re.compile(rf"\D*[1-9]\d{{0,2}}[{marks}]\d{{3}}\D*")
+    return next((cell for cell in text if pattern.fullmatch(cell)), None)
