@@ -120,7 +120,8 @@ class Profile:
         trial = sample.gather_every(1 + len(sample) // _TRIAL_SIZE)
         is_written = trial.str.contains(r"\d\D+\d|\pL.*\d").sum() >= READABLE_SHARE * len(trial)
         is_number = (
-            trial.str.contains(r"^\D?[\d.,]+$").all() and not trial.str.contains(r"\.\d+\.").any()
+            trial.str.contains(r"^\D?[\d.,]+(e[-+]?\d+)?$").sum() > len(trial) / 2
+            and not trial.str.contains(r"\.\d+\.").any()
         )
         if is_written and not is_number and self.holds_dates(header):
             return [Column(header, "date", header, day_first=self._day_first(header))]
