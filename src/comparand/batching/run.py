@@ -162,8 +162,10 @@ def batch(
 
         # A row's number depends on the rows before it, so a file in several pieces is counted first.
         waiting = {piece.path for piece in missing.values() if piece.start}
+        # A part that is done gives its own count, unless it holds only some of its rows.
+        uncounted = plan if recipe.where else missing
         counting = {
-            target: (piece, recipe) for target, piece in plan.items() if piece.path in waiting
+            target: (piece, recipe) for target, piece in uncounted.items() if piece.path in waiting
         }
         counts = dict(_gather(client, tasks.count_rows, counting, failures, "Counting the rows"))
         work, before = {}, dict.fromkeys(names, 0)
@@ -173,7 +175,7 @@ def batch(
             if target in failures:
                 before.pop(piece.path, None)
             elif piece.path in before and piece.path in waiting:
-                before[piece.path] += counts[target]
+                before[piece.path] += counts[target] if target in counts else _tally([target])[0]
         client.register_plugin(job)
         if scheduler is not None:
             stack.callback(client.unregister_worker_plugin, job.name)

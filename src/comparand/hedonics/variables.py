@@ -11,8 +11,9 @@ from comparand.arrays import Floats
 from comparand.errors import ComparandError
 from comparand.hedonics.formula import Factor, evaluate
 from comparand.reading.headers import lookup, require
+from comparand.reading.parsing.conversion import decimal_years
 from comparand.reading.parsing.labels import as_text
-from comparand.sales import DAYS_PER_YEAR, Homes
+from comparand.sales import Homes
 
 DISTANCE = "distance_to_centre"
 PERIODS = {"sale_year": "%Y", "sale_quarter": "%Y-Q%q", "sale_month": "%Y-%m"}
@@ -39,9 +40,7 @@ class Variables:
             found = (
                 self.homes.table[header] if (header := self.header(name)) else self._derived(name)
             )
-            self._cache[name] = (
-                1970 + found.to_physical() / DAYS_PER_YEAR if found.dtype == pl.Date else found
-            )
+            self._cache[name] = decimal_years(found) if found.dtype == pl.Date else found
         return self._cache[name]
 
     def _derived(self, name: str) -> pl.Series:

@@ -150,15 +150,15 @@ def choose(
     people = {name: why for name, why in sifting.left_out_by_name.items() if why in _ABOUT_PEOPLE}
 
     stated = _stated_uses(recipe, [*table.columns, *profile.raw.cells.columns], profile.raw.source)
-    by_use = {
-        is_out: [n for n, use in stated.items() if (use == "ignore") == is_out]
-        for is_out in (True, False)
-    }
-    flagged = [
+    in_recipe = (
+        [name for name, use in stated.items() if use != "ignore"],
+        [name for name, use in stated.items() if use == "ignore"],
+    )
+    keep, category, ignore = (
         names(given, table.columns) for given in (recipe.keep, recipe.category, recipe.ignore)
-    ]
+    )
     # The options overrule the recipe.
-    for kept, dropped in ((by_use[False], by_use[True]), (flagged[0] + flagged[1], flagged[2])):
+    for kept, dropped in (in_recipe, (keep + category, ignore)):
         for name in named(kept):
             if name in people:
                 raise ComparandError(

@@ -17,7 +17,7 @@ from comparand.reading.inference.roles import best_header
 from comparand.reading.opening import Opened, open_table, with_combined
 from comparand.reading.parsing import projection, units
 from comparand.reading.parsing.columns import Profile
-from comparand.reading.recipe import ROLES
+from comparand.reading.recipe import ROLES, combinable
 from comparand.reading.screening.homes import screened
 from comparand.reading.screening.typed import Typed
 from comparand.sales import Homes
@@ -86,12 +86,7 @@ def homes_from(
     carry: Sequence[str] = (),
 ) -> Homes:
     raw, recipe = opened.profile.raw, opened.recipe
-    combined = {
-        n: parts
-        for n, parts in layout.combined.items()
-        if all(lookup(p, raw.cells.columns) for p in parts)
-    }
-    raw = with_combined(raw, combined)
+    raw = with_combined(raw, combinable(layout.combined, raw.cells.columns))
     profile, headers = Profile(raw, recipe), raw.cells.columns
     ignored = {require(name, headers, raw.source) for name in names(reading.ignore, headers)}
     headers = [header for header in headers if header not in ignored]

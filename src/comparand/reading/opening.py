@@ -18,7 +18,7 @@ from comparand.reading.joining.join import joined
 from comparand.reading.parsing.columns import Profile
 from comparand.reading.parsing.labels import as_text
 from comparand.reading.publisher import publisher_of
-from comparand.reading.recipe import CONDITIONS, Recipe, check_agreement, missing_column
+from comparand.reading.recipe import CONDITIONS, Recipe, check_agreement, combinable, missing_column
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def opened_from(raw: Raw, recipe: Recipe, for_sales: bool = False) -> Opened:
         recipe = replace(recipe, join_on=list(dict.fromkeys(keys)))
     recipe = _with_combined_id(recipe, raw, keys if for_sales else [])
     if recipe.combined and not for_sales:
-        recipe = replace(recipe, combined=recipe.within(raw.cells.columns).combined)
+        recipe = replace(recipe, combined=combinable(recipe.combined, raw.cells.columns))
     return Opened(Profile(with_combined(raw, recipe.combined), recipe), recipe, decisions)
 
 

@@ -81,11 +81,7 @@ class Recipe(Reading):
     def within(self, headers: Iterable[str]) -> "Recipe":
         """Without what it says of columns that the file lacks."""
         known = list(headers)
-        combined = {
-            name: parts
-            for name, parts in self.combined.items()
-            if all(lookup(p, known) for p in parts)
-        }
+        combined = combinable(self.combined, known)
         known += combined
 
         def has(name: str) -> bool:
@@ -114,6 +110,15 @@ def _stated(options: TableReading) -> dict[str, Any]:
         return bool(value != _DEFAULTS[name] and (value != [] or _DEFAULTS[name] is None))
 
     return {name: value for name, value in vars(options).items() if is_stated(name, value)}
+
+
+def combinable(combined: dict[str, list[str]], headers: list[str]) -> dict[str, list[str]]:
+    """The combined columns of which a file has every part."""
+    return {
+        name: parts
+        for name, parts in combined.items()
+        if all(lookup(part, headers) for part in parts)
+    }
 
 
 def check_agreement(options: TableReading) -> None:

@@ -6,6 +6,7 @@ import polars as pl
 
 from comparand.layout import Bounds, Column, Layout
 from comparand.reading import vocabulary
+from comparand.reading.parsing.labels import tally
 from comparand.reading.parsing.units import UNITS
 
 # A market's median home is 40 to 300 m², or 450 to 5,000 square feet, and its lot over 20 of either.
@@ -41,14 +42,7 @@ def _is_use(labels: pl.Series) -> bool:
         not vocabulary.may_say_use(labels.name) or labels.head(500).n_unique() > MOST_USES
     ):
         return False
-    counts = (
-        labels.drop_nulls()
-        .alias("label")
-        .value_counts()
-        .sort("count", "label")
-        .tail(MOST_KINDS)
-        .rows()
-    )
+    counts = tally(labels)[-MOST_KINDS:]
     homes = sum(
         n
         for label, n in counts[-8:]

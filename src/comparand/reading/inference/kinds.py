@@ -11,7 +11,7 @@ from comparand.messages import option
 from comparand.reading import vocabulary
 from comparand.reading.conditions import BLANK, Condition
 from comparand.reading.inference.evidence import Evidence
-from comparand.reading.parsing.labels import as_text
+from comparand.reading.parsing.labels import as_text, tally
 from comparand.reading.vocabulary import Property, property_named
 from comparand.text import listing
 
@@ -87,11 +87,11 @@ def _says_kind(evidence: Evidence, column: Column) -> bool:
         return True
     if column.kind != "text" or not vocabulary.may_say_use(column.header):
         return False
-    labels = evidence.sample[column.name].drop_nulls().alias("label")
-    common = labels.value_counts().sort("count", "label").tail(COMMONEST_LABELS)
-    if common["count"].sum() < len(labels) / 2:
+    labels = evidence.sample[column.name].drop_nulls()
+    common = tally(labels)[-COMMONEST_LABELS:]
+    if sum(count for _, count in common) < len(labels) / 2:
         return False
-    kinds = [(property_named(label), count) for label, count in common.rows()]
+    kinds = [(property_named(label), count) for label, count in common]
     homes = sum(count for kind, count in kinds if kind is Property.HOME)
     named = sum(count for kind, count in kinds if kind)
     return homes > len(labels) / 4 and (

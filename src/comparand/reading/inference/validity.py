@@ -15,7 +15,7 @@ from comparand.reading.conditions import BLANK, Condition
 from comparand.reading.inference.evidence import Evidence
 from comparand.reading.inference.pilot import SAMPLE_SIZE, Pilot, deviation
 from comparand.reading.parsing import numbers
-from comparand.reading.parsing.labels import label_key
+from comparand.reading.parsing.labels import label_key, tally
 from comparand.reading.vocabulary import label_concepts
 from comparand.text import listing
 
@@ -53,14 +53,7 @@ def by_words(evidence: Evidence, settled: set[str]) -> Iterator[Decision]:
         elif column.kind == "text" and _holds_currencies(evidence, column):
             yield from _other_currencies(evidence, column)
         elif evidence.levels(column) <= MOST_CODES and _is_of_the_sale(evidence, column):
-            counts = dict(
-                evidence.labels(column)
-                .alias("label")
-                .drop_nulls()
-                .value_counts()
-                .sort("label")
-                .rows()
-            )
+            counts = dict(sorted(tally(evidence.labels(column))))
             rejected = _rejected_words(column.header, list(counts))
             share = sum(counts[label] for label in rejected) / len(evidence.table)
             # A file of nothing but foreclosures was surely meant to be one.
@@ -91,18 +84,10 @@ def _holds_currencies(evidence: Evidence, column: Column) -> bool:
 
 
 def _other_currencies(evidence: Evidence, column: Column) -> Iterator[Decision]:
-    counts = (
-        evidence.labels(column).alias("label").drop_nulls().value_counts().sort("count", "label")
-    )
-    if share := int(counts["count"][:-1].sum()) / len(evidence.table):
-        yield _decision(
-            column,
-            "=",
-            [counts["label"][-1], BLANK],
-            "the others are in another currency",
-            0.3,
-            share,
-        )
+    counts = tally(evidence.labels(column))
+    if share := sum(count for _, count in counts[:-1]) / len(evidence.table):
+        reason = "the others are in another currency"
+        yield _decision(column, "=", [counts[-1][0], BLANK], reason, 0.3, share)
 
 
 def _never_dated(evidence: Evidence, column: Column) -> Iterator[Decision]:
@@ -125,8 +110,8 @@ def _is_of_the_sale(evidence: Evidence, column: Column) -> bool:
         return False
     if is_about_the_sale(header):
         return True
-    labels = evidence.sample[column.name].drop_nulls().alias("label")
-    common = labels.value_counts().sort("count", "label").tail(3).rows()
+    labels = evidence.sample[column.name].drop_nulls()
+    common = tally(labels)[-3:]
 
     def share(concepts: set[str]) -> float:
         said = sum(count for label, count in common if concepts & label_concepts(label))

@@ -41,6 +41,11 @@ def is_among(labels: pl.Series, wanted: Sequence[str]) -> pl.Series:
     return labels.is_in(named.implode())
 
 
+def tally(labels: pl.Series) -> list[tuple[str, int]]:
+    """Each label with its count, the commonest last. Blanks are not counted."""
+    return labels.alias("label").drop_nulls().value_counts().sort("count", "label").rows()
+
+
 def unified(cells: pl.Series) -> pl.Series:
     """Every spelling of a label becomes its commonest one."""
     if len(cells) > 50_000 and cells[:: len(cells) // 25_000].n_unique() > 22_000:
@@ -50,9 +55,7 @@ def unified(cells: pl.Series) -> pl.Series:
     ]
     keys = {cell: label_key(cell) for cell in distinct}
     if len(set(keys.values())) < len(keys):
-        distinct = (
-            cells.alias("cell").drop_nulls().value_counts().sort("count", "cell")["cell"].to_list()
-        )
+        distinct = [label for label, _ in tally(cells)]
     usual = {keys[cell]: " ".join(cell.split()) if keys[cell] else None for cell in distinct}
     changed = {cell: usual[key] for cell, key in keys.items() if usual[key] != cell}
     return cells.replace(changed) if changed else cells

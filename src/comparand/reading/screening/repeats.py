@@ -131,30 +131,20 @@ class Repeats:
         # Where only the month is known, two neighbours often share a price by chance.
         fewest = 2 if (rows["date"].head(100).dt.day() != 15).any() else 4
         rows = rows.filter(_shared(rows.drop("position"), fewest))
-        rows = rows.with_columns(near=pl.struct(*SALE, "place").hash()).with_columns(
-            homes=pl.len().over("near")
-        )
-        rows = rows.with_columns(nearby=pl.when(pl.col("place").is_not_null()).then("homes"))
-        rows = rows.filter(pl.col("homes") >= fewest + pl.col("nearby").is_null())
+        rows = rows.with_columns(sale=pl.struct(*SALE, "place").hash())
+        homes, is_placed = pl.len().over("sale"), pl.col("place").is_not_null()
+        rows = rows.filter(homes >= fewest + ~is_placed)
         if rows.is_empty():
             return rows["position"].to_numpy()
         residuals, deviation = judge(rows["position"].to_numpy())
 
-        def is_bulk(group: str, homes: str, rule: tuple[float, float]) -> pl.Expr:
-            least = (rule[0] * pl.col(homes).log()).clip(upper_bound=MOST_EXCESS)
-            return pl.col("residual").median().over(group) > least.clip(
-                lower_bound=rule[1] * deviation
-            )
+        def least(power: float, deviations: float) -> pl.Expr:
+            excess = (power * homes.log()).clip(upper_bound=MOST_EXCESS)
+            return excess.clip(lower_bound=deviations * deviation)
 
-        near, anywhere = (
-            is_bulk("near", "nearby", BULK_ON_ONE_BLOCK),
-            is_bulk("near", "homes", BULK_ANYWHERE),
-        )
-        return (
-            rows.with_columns(residual=residuals)
-            .filter(pl.coalesce(near, anywhere))["position"]
-            .to_numpy()
-        )
+        bound = pl.when(is_placed).then(least(*BULK_ON_ONE_BLOCK)).otherwise(least(*BULK_ANYWHERE))
+        is_bulk = pl.col("residual").median().over("sale") > bound
+        return rows.with_columns(residual=residuals).filter(is_bulk)["position"].to_numpy()
 
 
 def _names_one(names: pl.Series, areas: pl.Series) -> bool:
