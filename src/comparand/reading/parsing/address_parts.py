@@ -14,11 +14,14 @@ _TOKEN = re.compile(
     rf"(?:\b[a-z]-)?[a-z]?\d[^\W_]*°?(?: ?[-/]+ ?\d[^\W_]*|[-/]+[a-z]\b)*|#|(?:{_LETTER})+"
 )
 _GLUED = re.compile(r"(?<=[^\W\d]{2})(?=\d)(?<!\d..)|(?<=\d)(?=[^\W\d]{4})")
-_NO_NUMBER = re.compile(r"\bs ?/ ?n\b°?|\bsin numero\b|\bsem numero\b|['’`]|(?<=\d)\.0$|^ ?-1 ?$")
+_SILENT = re.compile(
+    r"\bs(?: ?/ ?n\b°?|(?:in|em) numero\b)|^ ?-1 ?$"  # No number
+    r"|['’`]|\.0$|-(?=к?т\b|р\b)"  # Inside a word, as in 'пр-т', or from a spreadsheet
+)
 _NUMBER = re.compile(r"(\d{1,6})([^\W\d_]|bis|ter)?(?:([-/])(\w+)([-/]\w+)*)?")
 _ORDINAL = re.compile(r"(\d{1,3})(?:st|nd|rd|th|°|er|ere|eme|e|o)")
 _POSTCODE = re.compile(
-    r"\b(?:[a-z]{1,2}\d[a-z\d]? ?\d(?!st|nd|rd|th)[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d"  # UK, Canada
+    r"\b(?:[a-z]{1,2}\d[a-z\d]? ?\d(?!(?:st|nd|rd|th) )[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d"  # UK, Canada
     r"|[ac-y]\d[\dw] ?[ac-y][\dac-y](?:\d[\dac-y]|[ac-y]\d)|(?:cep )?\d{5}-\d{3}"  # Ireland, Brazil
     r"|\d{5}(?=-\d{4}$)|\d{4}-\d{3})\b(?:-\d{4}$)?"  # US, Portugal
 )
@@ -40,7 +43,9 @@ def terms(name: str) -> dict[str, str]:
 
 @cache
 def _placeholders() -> frozenset[str]:
-    return frozenset(" ".join(term.split()) for term in fold(word_file()["placeholders"]).split(","))
+    return frozenset(
+        " ".join(term.split()) for term in fold(word_file()["placeholders"]).split(",")
+    )
 
 
 @dataclass(slots=True)
@@ -73,7 +78,7 @@ def label(text: str) -> str:
 
 def read(text: str) -> list[Part]:
     """Of folded text with single spaces."""
-    text = _NO_NUMBER.sub("", text).strip()
+    text = _SILENT.sub("", text).strip()
     parts = []
     if found := _POSTCODE.search(text):
         code = found[0].removeprefix("cep")
@@ -90,14 +95,21 @@ def read(text: str) -> list[Part]:
         if found[0][-2:] not in terms("particles") and found[0][-2:] not in terms("directions"):
             return [Part(postcode=found[0].replace(" ", "").upper(), place=town)]
     start = at = 0
-    while at < len(tokens):
+    is_inside = False  # Words after a leading label name the building, as in 'Flat 2 The Mill'.
+    has_labels = "°" in text or not _label_words().isdisjoint(tokens)
+    while has_labels and at < len(tokens):
         if labelled := _labelled(tokens, at):
-            parts += _run(tokens[start:at], start > 0)
-            parts.append(labelled[0])
+            parts += [*_run(tokens[start:at], is_inside), labelled[0]]
+            is_inside = is_inside or not at
             start = at = labelled[1]
         else:
             at += 1
-    return parts + _run(tokens[start:], start > 0)
+    return parts + _run(tokens[start:], is_inside)
+
+
+@cache
+def _label_words() -> frozenset[str]:
+    return frozenset("#").union(*map(terms, ("unit", "block", "floor", "ground", "sides")))
 
 
 def _is_label(token: str) -> bool:
@@ -119,28 +131,36 @@ def _storey(token: str) -> float | None:
 def _labelled(tokens: list[str], at: int) -> tuple[Part, int] | None:
     """The unit, block or floor that starts here, and where it ends."""
     word, end = tokens[at], at + 1
+    if not (word == "#" or word in terms("unit") or word in terms("block")):
+        return _floor(tokens, at)
+    while end < len(tokens) - 1 and (tokens[end] == "#" or tokens[end] in terms("number")):
+        end += 1
+    if end == len(tokens) or not _is_label(value := tokens[end]):
+        return None
+    rest = tokens[end + 1 :]
+    if len(rest) == 1 and len(rest[0]) == 1 and rest[0].isalpha() and value.isdigit():
+        value, end = value + rest[0], end + 1
+    has_street = not at and bool(rest) and rest[0].isalpha() and bool(_kind(rest, True))
+    if word in terms("block"):
+        # 'Blk 123 High St' gives the street's own number.
+        is_number = has_street and len(value) > 1 and _NUMBER.fullmatch(value)
+        return (Part(), end) if is_number else (Part(block=label(value)), end + 1)
+    if word == "#":
+        if at and tokens[0] in terms("kinds_before") and _run(tokens[:at])[0].number is None:
+            return None  # 'Calle 45 # 12-34'
+        if re.fullmatch(r"\d\d-\d+\w?", value) and (value[0] == "0" or not has_street):
+            return Part(unit=label(value), floor=float(value[:2])), end + 1
+    if has_street and (word == "#" or "/" in value):
+        # '#12 High St' and 'Unit 2/46 High St' end with the street's own number.
+        value, _, tokens[end] = value.replace("-", "/").rpartition("/")
+        return Part(unit=label(value) or None), end
+    return Part(unit=label(value)), end + 1
+
+
+def _floor(tokens: list[str], at: int) -> tuple[Part, int] | None:
+    """With the door that follows it, as in '3º izq'."""
+    word, end = tokens[at], at + 1
     after = tokens[end] if end < len(tokens) else ""
-    if word == "#" or word in terms("unit") or word in terms("block"):
-        while end < len(tokens) - 1 and (tokens[end] == "#" or tokens[end] in terms("number")):
-            end += 1
-        if end == len(tokens) or not _is_label(value := tokens[end]):
-            return None
-        rest = tokens[end + 1 :]
-        if rest and len(rest[0]) == 1 and rest[0].isalpha() and value.isdigit() and not rest[1:]:
-            value, end = value + rest[0], end + 1
-        has_street = bool(rest) and rest[0].isalpha() and bool(_kind(rest, True))
-        if word in terms("block"):
-            # 'Blk 123 High St' gives the street's own number.
-            is_number = has_street and not at and len(value) > 1 and _NUMBER.fullmatch(value)
-            if is_number:
-                tokens[at] = "no"
-            return None if is_number else (Part(block=label(value)), end + 1)
-        if word == "#" and has_street and not at:
-            value, _, number = value.rpartition("-")
-            tokens[end] = number
-            return Part(unit=label(value) or None), end
-        is_stacked = word == "#" and re.fullmatch(r"\d\d-\d+\w?", value)
-        return Part(unit=label(value), floor=float(value[:2]) if is_stacked else None), end + 1
     if word in terms("floor"):
         floor, end = _storey(after), end + 1
     elif after in terms("floor"):
@@ -149,7 +169,9 @@ def _labelled(tokens: list[str], at: int) -> tuple[Part, int] | None:
         floor, end = None if is_next else _storey(word), end + 1
     elif word[-1] == "°" or word in terms("ground") or (word.isdigit() and after in terms("sides")):
         is_alone = not at or tokens[at - 1][0].isdigit()
-        is_last = not after or after in terms("sides") or (_is_label(after) and not tokens[end + 1 :])
+        is_last = (
+            not after or after in terms("sides") or (_is_label(after) and not tokens[end + 1 :])
+        )
         floor = _storey(word) if is_alone and is_last else None
     else:
         return None
@@ -164,7 +186,7 @@ def _labelled(tokens: list[str], at: int) -> tuple[Part, int] | None:
 
 def _key(tokens: list[str], also: str = "abbreviations") -> str | None:
     short, first = terms("abbreviations"), terms(also)
-    words = [first.get(token) or short.get(token, token) for token in tokens if token != "#"]
+    words = [first.get(token) or short.get(token, token) for token in tokens]
     words = [w if w.isalpha() or not (nth := _ORDINAL.fullmatch(w)) else nth[1] for w in words]
     return " ".join(words) or None
 
@@ -176,23 +198,16 @@ def _place(tokens: list[str]) -> str | None:
 
 def _kind(tokens: list[str], is_numbered: bool) -> tuple[str, int, str] | None:
     """The kind of street, the token that gives it, and the list that it is from."""
-    directions, after = terms("directions"), terms("kinds_after")
+    directions, before = terms("directions"), terms("kinds_before")
     start = int(len(tokens) > 2 and tokens[0] in directions)
-    if len(tokens) > start + 1 and tokens[-1] not in after:
-        if kind := terms("kinds_before").get(word := tokens[start]):
-            kind = terms("after_number").get(word, kind) if is_numbered else kind
-            return kind, start, "before"
-        if kind := terms("kinds_either").get(word):
-            return kind, start, "before"
-    for at, word in enumerate(tokens):
-        following = tokens[at + 1] if at + 1 < len(tokens) else ""
-        if at and word in after and word != "str":
-            is_named = following.isalpha() and following not in directions
-            is_title = is_named and (word == "la" or (word in ("st", "dr") and at <= start))
-            is_state = not is_numbered and len(word) == 2 and len(following) == 5 and not is_named
-            is_name = following in after and following != "st"
-            if not (is_title or is_state or is_name):
-                return after[word], at, "after"
+    found = _kind_after(tokens, start, is_numbered)
+    is_english = found and (is_numbered or tokens[-1] in terms("kinds_after"))
+    if len(tokens) > start + 1 and not is_english:
+        word = tokens[start]
+        if kind := before.get(word) or terms("kinds_either").get(word):
+            return terms("after_number").get(word, kind) if is_numbered else kind, start, "before"
+    if found:
+        return terms("kinds_after")[tokens[found]], found, "after"
     for at, word in enumerate(tokens):
         if at and (kind := terms("kinds_either").get(word)):
             return kind, at, "either"
@@ -204,6 +219,23 @@ def _kind(tokens: list[str], is_numbered: bool) -> tuple[str, int, str] | None:
     last = len(tokens) - 1 - (len(tokens) > 2 and tokens[-1] in directions)
     if last > 0 and (kind := terms("weak_kinds").get(tokens[last])):
         return kind, last, "weak"
+    return None
+
+
+def _kind_after(tokens: list[str], start: int, is_numbered: bool) -> int | None:
+    """Where a kind follows a name. 'St' may also be a saint, and 'CT' a state."""
+    kinds = terms("kinds_after")
+    for at in range(1, len(tokens)):
+        if (word := tokens[at]) not in kinds:
+            continue
+        previous, following = tokens[at - 1], tokens[at + 1] if at + 1 < len(tokens) else ""
+        is_first = at <= start or previous in terms("kinds_before")
+        is_first = is_first or (previous in terms("particles") and previous != "the")
+        is_named = following.isalpha() and following not in terms("directions")
+        is_title = is_named and (is_first or word == "la")
+        is_state = not is_numbered and len(word) == 2 and len(following) == 5 and not is_named
+        if not (is_title or is_state or (following in kinds and following != "st")):
+            return at
     return None
 
 
@@ -220,13 +252,16 @@ def _numbered(part: Part, tokens: list[str]) -> list[str]:
     number, part.suffix, mark, other, _ = found.groups()
     rest = tokens[1:]
     if not mark:
-        part.code = number if len(number) > 3 and not part.suffix else None
+        part.code = number if len(number) > 3 and int(number) and not part.suffix else None
     elif other.isalpha():
         part.suffix = other
     elif part.leads and (second := _NUMBER.fullmatch(other)):
         # No range is as long as the '307-8519' of a Canadian flat.
         if mark == "/" or int(second[1]) > int(number) + 100:
-            part.unit, number, part.suffix = label(number + (part.suffix or "")), *second.group(1, 2)
+            part.unit, number, part.suffix = (
+                label(number + (part.suffix or "")),
+                *second.group(1, 2),
+            )
         else:
             part.suffix = "-"
     elif mark == "/":
@@ -242,19 +277,21 @@ def _numbered(part: Part, tokens: list[str]) -> list[str]:
     return rest
 
 
-def _run(tokens: list[str], follows_label: bool = False) -> list[Part]:
+def _run(tokens: list[str], is_inside: bool = False) -> list[Part]:
     """Words and numbers with no label among them."""
     marks = terms("number")
     tokens = [
         token
         for token, after in zip(tokens, [*tokens[1:], " "], strict=False)
-        if not (token in marks and after[0].isdigit())
+        if not (token == "#" or (token in marks and after[0].isdigit()))
     ]
     if not tokens:
         return []
     if len(tokens) > 1 and tokens[0] in terms("names_before"):
         end = next((at for at, t in enumerate(tokens[:-2]) if at > 1 and t.isdigit()), len(tokens))
         return [Part(name=_key(tokens[1:end])), *_run(tokens[end:])]
+    if len(tokens) > 2 and tokens[1] in terms("names_before") and tokens[0][0].isdigit():
+        return _run(tokens[:1]) + _run(tokens[1:])
     part = Part(leads=len(tokens) > 1)
     words = _numbered(part, tokens)
     part.leads = part.leads and len(words) < len(tokens)
@@ -266,13 +303,11 @@ def _run(tokens: list[str], follows_label: bool = False) -> list[Part]:
         rest = []
         if not part.leads and words and words[at - 1] not in terms("numbered_places"):
             words, rest = words[:at], _numbered(part, words[at:])
-        part.words = _key(words)
-    is_plain = not part.code and not part.is_street and not rest
-    part.place = _place(tokens if is_plain and not found else words) if words else None
-    if part.kind:
-        part.place = part.words
+        part.words = _key(words, "directions" if part.leads else "abbreviations")
+    keeps_number = part.number and words and not (part.code or part.leads or rest)
+    part.place = part.words if found else _place(tokens if keeps_number else words)
     is_named = len(words) > 1 and words[-1] in terms("names_after")
-    if is_named or (follows_label and not part.is_street and part.number is None):
+    if is_named or (is_inside and not part.is_street and part.number is None):
         part.name = part.words
     return [part, *_run(rest)]
 
