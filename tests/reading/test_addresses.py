@@ -42,11 +42,14 @@ CASES = {
     "Blk 123 Bedok Nth Ave 3 #04-123": "street=bedok north avenue 3; kind=avenue; number=123; unit=4-123; floor=4",
     "214 Oakfield, Mill Rd, CO CORK, County Cork.": "street=oakfield; number=214; localities=mill road,cork",
     "Oak Park, Dublin 7, Dublin": "localities=oak park,dublin 7,dublin",
+    "The Mill 36 High St": f"{HIGH}; number=36; name=the mill",
+    "83 Block B Oakfield, Cork": "street=oakfield; number=83; block=b; localities=cork",
     "Dublin 7": "localities=dublin 7",
     "Hauptstraße 5a, 2. OG, 10115 Berlin": "street=haupt strasse; kind=strasse; number=5; suffix=a; floor=2; localities=berlin; postcode=10115",
     "12 bis r de la Paix, 75002 Paris": "street=rue paix; kind=rue; number=12; suffix=bis; localities=paris; postcode=75002",
     "Calle Mayor, 5, 3º izq": "street=calle mayor; kind=calle; number=5; unit=3izq; floor=3",
     "Avda. de la Paz s/n": "street=avenue paz; kind=avenue",
+    "Rua da Paz, -1": "street=rua paz; kind=rua",
     "R. 7 de Setembro, 100, apto 1502 edf Mar Azul - bloco B": "street=rua 7 setembro; kind=rua; number=100; block=b; unit=1502; floor=15; name=mar azul",
     "ul. 3 Maja 5/7, 00-950 Warszawa": "street=ulica 3 maja; kind=ulica; number=5; unit=7; localities=warszawa; postcode=00-950",
     "Keizersgracht 123, 1015 CJ Amsterdam": "street=keizers gracht; kind=gracht; number=123; localities=amsterdam; postcode=1015CJ",
@@ -136,7 +139,7 @@ def jumbles(count: int) -> pl.Series:
         "".join(rng.choice(pieces) + rng.choice(gaps) for _ in range(rng.randint(1, 8)))
         for _ in range(count)
     )
-    return pl.Series([*texts, *CASES])
+    return pl.Series([*texts, *CASES, "c/o 150, 150, Park ", " 5, High St, 5"])
 
 
 def test_any_text_reads_the_same_alone_in_a_batch_and_cleaned():

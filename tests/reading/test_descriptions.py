@@ -3,7 +3,7 @@ import random
 import polars as pl
 import pytest
 
-from comparand.reading.parsing import descriptions
+from comparand.reading.parsing import cldr, descriptions
 
 
 def words(text: str | None) -> str | None:
@@ -105,6 +105,10 @@ def test_case_spacing_and_numbers_do_not_count():
         pieces.insert(rng.randint(0, len(pieces)), rng.choice([*PRICES, str(rng.random() * 1e6)]))
         changed = rng.choice([" ", "  ", "\n"]).join(pieces)
         assert words(rng.choice([changed, changed.upper()])) == CASES[text], changed
+
+
+def test_no_language_keeps_its_thousands_or_millions():
+    assert [word for word in cldr.multiples() if words(word)] == ["京"]  # Far more often a capital.
 
 
 def test_accents_hide_nothing():

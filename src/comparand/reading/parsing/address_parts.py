@@ -15,7 +15,7 @@ _TOKEN = re.compile(
 )
 _GLUED = re.compile(r"(?<=[^\W\d]{2})(?=\d)(?<!\d..)|(?<=\d)(?=[^\W\d]{4})")
 _SILENT = re.compile(
-    r"\bs(?: ?/ ?n\b°?|(?:in|em) numero\b)|^ ?-1 ?$"  # No number
+    r"\bs(?: ?/ ?n\b°?|(?:in|em) numero\b)|^ ?-\d+ ?$"  # No number
     r"|['’`]|\.0$|-(?=к?т\b|р\b)"  # Inside a word, as in 'пр-т', or from a spreadsheet
 )
 _NUMBER = re.compile(r"(\d{1,6})([^\W\d_]|bis|ter)?(?:([-/])(\w+)([-/]\w+)*)?")
@@ -296,6 +296,10 @@ def _run(tokens: list[str], is_inside: bool = False) -> list[Part]:
     words = _numbered(part, tokens)
     part.leads = part.leads and len(words) < len(tokens)
     if found := _kind(words, part.leads):
+        if not part.leads and found[2] in ("after", "weak"):
+            for at in range(1, found[1] - 1):
+                if _NUMBER.fullmatch(tokens[at]) and tokens[at - 1] not in terms("directions"):
+                    return _run(tokens[:at], True) + _run(tokens[at:])  # 'The Mill 36 High St'
         rest = _street(part, words, *found)
     else:
         numbers = (at for at, word in enumerate(words) if at and _NUMBER.fullmatch(word))
@@ -319,8 +323,8 @@ def _street(part: Part, words: list[str], kind: str, at: int, side: str) -> list
         # The first word is the name even if it is a number, as in 'Rua 7 de Setembro'.
         numbers = (i for i in range(at + 2, len(words)) if _NUMBER.fullmatch(words[i]))
         end = next(numbers, len(words))
-        name = [word for word in words[at + 1 : end] if word not in terms("particles")]
-        keys = [_key(words[:at], "directions"), kind, _key(name or words[at + 1 : end])]
+        name = [word for word in words[at + 1 : end - 1] if word not in terms("particles")]
+        keys = [_key(words[:at], "directions"), kind, _key([*name, words[end - 1]])]
     elif side == "either":
         keys = [kind, _key(words[:at])]
     else:

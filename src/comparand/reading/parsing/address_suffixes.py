@@ -114,8 +114,10 @@ def read(text: str) -> list[Part]:
 
 def _japanese(home: Part, places: list[str], numbers: list[str]) -> None:
     """'3-4-5-502' is the district's third part, its fourth lot, a building on it, and a flat."""
-    is_part = len(numbers) != 2 and places and not places[-1].endswith("丁目")
-    if is_part and numbers and len(numbers[0]) < 3:
+    longest = (
+        1 if len(numbers) == 2 else 2
+    )  # '12-3' is more often a lot in a district without parts.
+    if places and numbers and not places[-1].endswith("丁目") and len(numbers[0]) <= longest:
         places[-1] += f"{numbers.pop(0)}丁目"
     if numbers[2:]:
         home.unit = home.unit or label(numbers[2])

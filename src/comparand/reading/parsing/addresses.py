@@ -112,7 +112,8 @@ def _plain(text: str) -> str:
 
 
 @lru_cache(maxsize=1 << 16)
-def _parts(piece: str) -> list[Part]:
+def _parts(piece: str, position: int) -> list[Part]:
+    """The position keeps equal pieces of one address from sharing their objects."""
     return [
         part
         for text in _SEPARATOR.split(_plain(piece).strip())
@@ -152,8 +153,8 @@ def _street(parts: list[Part]) -> tuple[Part | None, Part | None, Part | None]:
     for at, part in enumerate(parts):
         follows = at and parts[at - 1] is street and part.leads and not part.code
         if part.number is not None and (follows or not (part.words or len(part.code or "") > 4)):
-            beside = (p for p in (*parts[max(at - 1, 0) : at], *parts[at + 1 : at + 2]) if p.words)
-            street = street or (None if part.code else next(beside, None))
+            beside = (p for p in (*parts[max(at - 1, 0) : at], *parts[at + 1 :]) if p.words)
+            street = street or (None if part.code and at else next(beside, None))
             if street or len(parts) == 1:
                 return street, part, None
     return street, None, None
@@ -162,11 +163,12 @@ def _street(parts: list[Part]) -> tuple[Part | None, Part | None, Part | None]:
 def _row(text: str) -> _Row:
     pieces = _pieces(text)
     text = ",".join(pieces)
+    street = house = flat = None
     if address_suffixes.is_east_asian(text) and address_parts.read(plain := _plain(text).strip()):
         parts = address_suffixes.read(plain)
-        street, house, flat = parts[0], parts[0], None
+        street = house = parts[0]
     else:
-        parts = [part for piece in pieces for part in _parts(piece)]
+        parts = [part for at, piece in enumerate(pieces) for part in _parts(piece, at)]
         street, house, flat = _street(parts)
     block = unit = floor = name = postcode = None
     places: list[str] = []
