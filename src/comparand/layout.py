@@ -7,6 +7,8 @@ from comparand.schema import Stored
 
 Kind = Literal["number", "text", "date", "year", "id"]
 """A `year` is a date read as a decimal year, so that it can be an attribute."""
+TEXTS = ("address", "description")
+"""The roles whose text is handed over as written. They take no part in screening, and have no `Column`."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Roles:
     latitude: Annotated[str | None, Stored("latitude")] = None
     longitude: Annotated[str | None, Stored("longitude")] = None
     id: Annotated[str | None, Stored("id")] = None
+    address: Annotated[str | None, Stored("address")] = None
+    description: Annotated[str | None, Stored("description")] = None
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ class Bounds:
 class Layout:
     roles: Annotated[Roles, Stored("roles")]
     columns: Annotated[tuple[Column, ...], Stored("columns")]
-    """Those of the roles and the features, and no others."""
+    """Those of the features and of the roles other than `TEXTS`, and no others."""
     features: Annotated[tuple[str, ...], Stored("features")]
     ids_name_homes: Annotated[bool, Stored("ids_name_homes")]
     """Whether two rows with one id are one home. Not so for a row number."""
@@ -76,3 +80,8 @@ class Layout:
     """Columns that are made by putting others together, as an address is."""
     recipe: Annotated[str, Stored("recipe")] = ""
     """The whole recipe, as TOML. Empty for a model from before there were recipes."""
+
+    def headers_of(self, role: str) -> list[str]:
+        """The column that plays a role, or those that are put together for it."""
+        name = getattr(self.roles, role)
+        return self.combined.get(name, [name]) if name else []

@@ -65,6 +65,10 @@ class HomesReading(PricesReading):
     """The column of latitudes, or of northings in a projected system."""
     longitude: str | None = None
     """The column of longitudes, or of eastings in a projected system."""
+    address: str | None = None
+    """The column of street addresses, or its parts in order, as in number,street,unit."""
+    description: str | None = None
+    """The column of free text about each home, or several, as in title,remarks."""
     crs: str | None = None
     """The coordinate system of projected x and y columns, such as EPSG:2263."""
     ignore: Sequence[str] = ()

@@ -10,7 +10,7 @@ import polars as pl
 
 from comparand.arrays import Flags, Floats, Ints
 from comparand.decisions import Decision, to_check
-from comparand.layout import Column, Layout, Roles
+from comparand.layout import TEXTS, Column, Layout, Roles
 from comparand.messages import Message, marked
 from comparand.results import Block, Result, Table, figure, plain
 from comparand.text import count, listing
@@ -25,13 +25,14 @@ class Homes:
     paths: tuple[Path, ...]
     layout: Layout
     facts: pl.DataFrame
-    """Always `row`, `id`, `price`, `area`, `date`, `latitude`, `longitude` and `refusal`."""
+    """Always `row`, `id`, `price`, `area`, `date`, `latitude`, `longitude`, `refusal`,
+    `address` and `description`."""
     table: pl.DataFrame
     """The file's columns, typed, under their own headers."""
     repairs: pl.DataFrame
     """`row`, `column`, `value` and `reason` for each cell that was made missing."""
     absent: tuple[str, ...]
-    """The layout's columns that the file lacks."""
+    """The layout's columns that the file lacks, and its address and description if it lacks those."""
     all_columns: tuple[Column, ...] = field(default=(), kw_only=True)
     """For a sales file, how each column of `table` was read."""
     omitted: pl.DataFrame = field(default_factory=pl.DataFrame, kw_only=True)
@@ -197,7 +198,12 @@ class Sales(Homes, Result):
         """Each column's type, its share of gaps, and its use."""
         uses = dict.fromkeys(self.layout.features, "attribute")
         uses |= {name: f"left out: {reason}" for name, reason in self.ignored.items()}
-        uses |= {header: role.replace("_", " ") for role, header in self._roles().items() if header}
+        roles = {role: header for role, header in self._roles().items() if role not in TEXTS}
+        uses |= {header: role.replace("_", " ") for role, header in roles.items() if header}
+        for role in TEXTS:
+            parts = self.layout.headers_of(role)
+            for name in (c.name for c in self.all_columns if c.header in parts):
+                uses[name] = f"{uses[name]} and {role}" if name in uses else role
         rows = [
             (column.name, _type(column), column.null_count(), uses.get(column.name, ""))
             for column in self.table

@@ -13,6 +13,7 @@ from comparand.evidence import splits
 from comparand.evidence.equity_trade import EquityTrade
 from comparand.evidence.groups import fifths, labels_of
 from comparand.evidence.noise import noise_in_resales
+from comparand.layout import TEXTS
 from comparand.options import Effort, Terms
 from comparand.reading import Source, read_sales
 from comparand.reading.headers import require
@@ -166,7 +167,7 @@ def backtest(
         extra = {"accurate": accurate["value"], "shift": pl.Series(shifts)}
         extra |= {"group": unseen.table[header]} if header else {}
         tested.append(
-            unseen.facts.drop("refusal").with_columns(
+            unseen.facts.drop("refusal", *TEXTS).with_columns(
                 values.select("value", "low", "high"), **extra
             )
         )

@@ -7,12 +7,13 @@ import polars as pl
 
 from comparand.decisions import Decision
 from comparand.errors import ComparandError
-from comparand.layout import Column, Roles
+from comparand.layout import TEXTS, Column, Roles
 from comparand.messages import option
 from comparand.options import names
-from comparand.reading import conditions, scores, vocabulary
+from comparand.reading import conditions, scores, texts, vocabulary
 from comparand.reading.headers import lookup, require
 from comparand.reading.inference import uses
+from comparand.reading.inference.texts import find_address, find_description
 from comparand.reading.parsing import units
 from comparand.reading.parsing.columns import Profile
 from comparand.reading.parsing.conversion import decimal_years
@@ -29,6 +30,8 @@ USES: dict[str, Use] = {
 }
 """By a column's kind."""
 _ABOUT_PEOPLE = (LeftOut.PROTECTED, LeftOut.PERSON)
+_NO_TEXT = (*_ABOUT_PEOPLE, LeftOut.VALIDITY, LeftOut.OF_THE_SALE, LeftOut.WEB_ADDRESS)
+_AS_TEXT = {"address": LeftOut.ADDRESS, "description": LeftOut.FREE_TEXT}
 
 
 def as_stated(profile: Profile, recipe: Recipe) -> list[Column]:
@@ -86,7 +89,8 @@ def stated_units(recipe: Recipe, columns: list[Column], source: str) -> dict[str
 def _stated_uses(recipe: Recipe, known: list[str], source: str) -> dict[str, Use]:
     """A file may lack a column that is to be ignored, unless the name looks like a slip for another."""
     found = {name: lookup(name, known) for name in recipe.uses}
-    unnamed = [name for name in known if name not in {*found.values(), *recipe.roles.values()}]
+    playing = (*recipe.roles.values(), *names(list(recipe.texts.values()), known))
+    unnamed = [name for name in known if name not in {*found.values(), *playing}]
     for name in (name for name, header in found.items() if header is None):
         if recipe.uses[name] != "ignore" or difflib.get_close_matches(name, unnamed, 1, 0.8):
             raise missing_column(recipe, name, known, source)
@@ -106,6 +110,10 @@ class Choice:
     left_out: dict[str, LeftOut]
     protected: tuple[str, ...]
     decisions: list[Decision]
+    texts: texts.Texts
+    """A role that is turned off has an empty list."""
+    unused: dict[str, LeftOut]
+    """What is left out, and is no part of a text either."""
 
     @property
     def read(self) -> list[Column]:
@@ -157,6 +165,18 @@ def choose(
     keep, category, ignore = (
         names(given, table.columns) for given in (recipe.keep, recipe.category, recipe.ignore)
     )
+    ignored = {*named(in_recipe[1])} - {*named(keep + category)} | {*named(ignore)}
+    found = _texts(recipe, profile, read, roles, left_out)
+    in_texts: set[str] = set()
+    for role, headers in found.items():
+        whole = named([name for name, parts in recipe.combined.items() if parts == headers])
+        # The lesser parts of an address that is only inferred stay attributes, if they are.
+        if role in recipe.texts or role == "description":
+            own = (name for name in named(headers) + whole if name not in playing)
+            left_out = dict.fromkeys(own, _AS_TEXT[role]) | left_out
+        rest = [header for header in headers if ignored.isdisjoint(named([header]))]
+        found[role] = rest if texts.can_stand(role, rest) and ignored.isdisjoint(whole) else []
+        in_texts.update(named(found[role]) + whole if found[role] else ())
     # The options overrule the recipe.
     for kept, dropped in (in_recipe, (keep + category, ignore)):
         for name in named(kept):
@@ -195,4 +215,49 @@ def choose(
         )
         for name, why in left_out.items()
     ]
-    return Choice(typed, features, left_out, tuple(people), decisions)
+    decisions += (_on_text(role, found[role]) for role in found if role not in recipe.texts)
+    unused = {name: why for name, why in left_out.items() if name not in in_texts}
+    return Choice(typed, features, left_out, tuple(people), decisions, found, unused)
+
+
+def _texts(
+    recipe: Recipe,
+    profile: Profile,
+    columns: list[Column],
+    roles: Roles,
+    left_out: dict[str, LeftOut],
+) -> texts.Texts:
+    """Whatever the user ignores, so that to ignore a text turns it off, and brings in no other."""
+    found = {
+        role: texts.stated(role, name, profile.raw, recipe.combined) if name else []
+        for role, name in recipe.texts.items()
+    }
+    taken = {*asdict(roles).values()} - {roles.id} | {h for parts in found.values() for h in parts}
+    # A column that was put together with a postcode or a town is more than the address.
+    taken |= {
+        n for n, parts in recipe.combined.items() if any(map(vocabulary.PLACE.matches, parts))
+    }
+    reasons = {c.header: left_out.get(c.name) for c in columns if c.name not in taken}
+    headers = [header for header, why in reasons.items() if why not in _NO_TEXT]
+    free_text = [header for header in headers if reasons[header] is LeftOut.FREE_TEXT]
+    if "address" not in found:
+        unnamed = [header for header in free_text if vocabulary.says_nothing(header)]
+        unnamed += [h for h in headers if h == roles.id and not vocabulary.is_someones(h)]
+        if parts := find_address(profile, headers, unnamed):
+            spelt_out = (part for name in parts for part in recipe.combined.get(name, [name]))
+            found["address"] = texts.among(list(spelt_out), profile.raw.cells.columns)
+    if "description" not in found:
+        rest = [h for h in headers if h != roles.id and h not in found.get("address", ())]
+        if parts := find_description(profile, rest, free_text):
+            found["description"] = parts
+    return {role: found[role] for role in TEXTS if role in found}
+
+
+def _on_text(role: str, headers: list[str]) -> Decision:
+    name = texts.name_of(headers)
+    if not headers:
+        return Decision(role, name, "", "its column is ignored")
+    is_named = any(vocabulary.address_part(h) or vocabulary.names_description(h) for h in headers)
+    reason = "its header says so" if is_named else "its values look like one"
+    claim = f"The {role} is {name!r}"
+    return Decision(role, name, claim, reason, 0.3 * (not is_named), 0.2, option(role))

@@ -6,14 +6,15 @@ from dataclasses import asdict, replace
 import polars as pl
 
 from comparand.errors import ComparandError
-from comparand.layout import Column, Layout
+from comparand.layout import TEXTS, Column, Layout
 from comparand.messages import option
 from comparand.options import HomesReading, names
-from comparand.reading import scores, vocabulary
+from comparand.reading import scores, texts, vocabulary
 from comparand.reading.formats.files import Source
 from comparand.reading.headers import lookup, require
 from comparand.reading.inference.coordinates import AXES, are_degrees, as_coordinate
 from comparand.reading.inference.roles import best_header
+from comparand.reading.inference.texts import find_address, find_homes_description
 from comparand.reading.opening import Opened, open_table, with_combined
 from comparand.reading.parsing import projection, units
 from comparand.reading.parsing.columns import Profile
@@ -44,12 +45,29 @@ def as_homes(
         source = replace(source, carried=_carried(source.table, carry, source.source))
     fits = source.layout == layout or all(c in source.all_columns for c in layout.columns)
     if fits and (not as_of_column or AS_OF in source.facts):
-        return replace(source, layout=layout)
-    fresh = read_homes(source.table, layout, HomesReading(), as_of_column)
-    facts = fresh.facts.with_columns(source.facts.select("row", "price", "refusal"))
+        return _with_texts_absent(replace(source, layout=layout), source)
+    # A table of homes does not hold their texts, which may be all that they have.
+    written = {
+        name: source.facts[role]
+        for role in TEXTS
+        if (name := getattr(layout.roles, role)) and name not in source.table and source.has(role)
+    }
+    fresh = read_homes(source.table.with_columns(**written), layout, HomesReading(), as_of_column)
+    facts = fresh.facts.with_columns(source.facts.select("row", "price", "refusal", *TEXTS))
     typed = replace(source, layout=layout) if fits else fresh
     kept = {name: getattr(source, name) for name in ("source", "paths", "repairs", "carried")}
-    return replace(typed, facts=facts, **kept)
+    return _with_texts_absent(replace(typed, facts=facts, **kept), source)
+
+
+def _with_texts_absent(homes: Homes, source: Homes) -> Homes:
+    """With those of the layout's texts as `absent` that `source` was read without."""
+    lacking = (
+        name
+        for role in TEXTS
+        if (name := getattr(homes.roles, role))
+        and getattr(source.roles, role) in (None, *source.absent)
+    )
+    return replace(homes, absent=tuple(dict.fromkeys((*homes.absent, *lacking))))
 
 
 def read_homes(
@@ -86,7 +104,10 @@ def homes_from(
     carry: Sequence[str] = (),
 ) -> Homes:
     raw, recipe = opened.profile.raw, opened.recipe
-    raw = with_combined(raw, combinable(layout.combined, raw.cells.columns))
+    # A text's parts are put together in a way of its own.
+    only_texts = {getattr(layout.roles, r) for r in TEXTS} - {c.header for c in layout.columns}
+    combined = {name: parts for name, parts in layout.combined.items() if name not in only_texts}
+    raw = with_combined(raw, combinable(combined, raw.cells.columns))
     profile, headers = Profile(raw, recipe), raw.cells.columns
     ignored = {require(name, headers, raw.source) for name in names(reading.ignore, headers)}
     headers = [header for header in headers if header not in ignored]
@@ -97,12 +118,15 @@ def homes_from(
         if name and (header := lookup(name, headers))
     }
     stated |= {
-        r: require(name, headers, raw.source) for r in ROLES if (name := getattr(reading, r, None))
+        role: require(name, headers, raw.source)
+        for role in ROLES
+        if role not in TEXTS and (name := getattr(reading, role, None))
     }
-    playing = {name: role for role, name in asdict(layout.roles).items() if name}
+    playing = {name: role for role, name in _typed_roles(layout).items()}
     found, label = _headers(profile, layout, headers, stated)
     used = [c for c in layout.columns if playing.get(c.name) in (None, "area", *AXES)]
-    if used and not any(found[column.name] for column in used):
+    written = _texts(profile, opened, layout, reading, headers, found)
+    if used and not any(found[column.name] for column in used) and not any(written.values()):
         raise ComparandError(
             f"{raw.source} has none of the columns that the model uses, such as "
             f"{listing([repr(column.header) for column in used], 4)}."
@@ -129,6 +153,7 @@ def homes_from(
         typed.table,
         typed.facts(roles, crs).with_columns(refusal=pl.lit(None, pl.String)),
     )
+    facts = facts.with_columns(texts.as_facts(raw.cells, written))
     spare = [header for header in headers if header not in typed.headers.values()]
     if not reading.as_is:
         table, facts = screened(typed, facts, profile, layout, spare)
@@ -141,6 +166,15 @@ def homes_from(
     repairs = typed.repairs()
     if renamed and len(repairs):
         repairs = repairs.with_columns(pl.col("column").replace(renamed))
+    absent = [column.name for column in used if not found[column.name]]
+    omitted = {c.name: raw.omitted[c.header] for c in columns if c.header in raw.omitted}
+    for role, parts in written.items():
+        name = getattr(layout.roles, role)
+        spare = [header for header in spare if header not in parts]
+        if not parts:
+            absent.append(name)
+        elif all(header in raw.omitted for header in parts):
+            omitted.setdefault(name, pl.DataFrame([raw.omitted[h] for h in parts]).min_horizontal())
     homes = Homes(
         raw.source,
         raw.paths,
@@ -148,15 +182,57 @@ def homes_from(
         facts,
         scores.derive(table, facts, columns, layout.distance_bands),
         repairs,
-        tuple(column.name for column in used if not found[column.name]),
-        omitted=pl.DataFrame(
-            {c.name: raw.omitted[c.header] for c in columns if c.header in raw.omitted}
-        ),
+        tuple(dict.fromkeys(absent)),
+        omitted=pl.DataFrame(omitted),
         spare=tuple(header for header in spare if not lookup(header, names(carry, headers))),
         carried=_carried(raw.cells, carry, raw.source),
         notices=raw.notices,
     )
     return homes.take(opened.wanted().to_numpy()) if recipe.where else homes
+
+
+def _typed_roles(layout: Layout) -> dict[str, str]:
+    return {role: name for role, name in asdict(layout.roles).items() if name and role not in TEXTS}
+
+
+def _texts(
+    profile: Profile,
+    opened: Opened,
+    layout: Layout,
+    reading: HomesReading,
+    headers: list[str],
+    found: dict[str, str | None],
+) -> texts.Texts:
+    """The headers of each text that the sales had; none where this file lacks it."""
+    recipe, made = opened.recipe, {*profile.raw.cells.columns} - {*opened.profile.raw.cells.columns}
+    headers = [header for header in headers if header not in made]
+    taken = {header for name, header in found.items() if name != layout.roles.id}
+    written: texts.Texts = {}
+    for role in TEXTS:
+        if not (name := getattr(layout.roles, role)):
+            continue
+        if (given := getattr(reading, role)) is not None:
+            written[role] = texts.stated(role, given, profile.raw, recipe.combined) if given else []
+            continue
+        parts, in_recipe = layout.headers_of(role), recipe.texts.get(role, "")
+        stated = recipe.combined.get(in_recipe) or texts.listed(in_recipe, headers)
+        ways = (way for way in (stated, parts, [name]) if not any(map(vocabulary.is_someones, way)))
+        whole = (texts.among(way, headers) for way in ways if all(lookup(h, headers) for h in way))
+        if same := next(filter(None, whole), None):
+            written[role] = same
+            continue
+        own = texts.among(parts, headers)
+        free = [header for header in headers if header in own or header not in taken]
+        other = _by_other_names(profile, role, free)
+        is_enough = texts.can_stand(role, own) and set(other) <= set(own)
+        written[role] = own if is_enough else other
+    return written
+
+
+def _by_other_names(profile: Profile, role: str, headers: list[str]) -> list[str]:
+    if role == "description":
+        return find_homes_description(profile, headers)
+    return find_address(profile, headers, filter(vocabulary.says_nothing, headers), of_sales=False)
 
 
 def _carried(cells: pl.DataFrame, carry: Sequence[str], source: str) -> pl.DataFrame:
@@ -174,14 +250,14 @@ def _headers(
         c.name: c.name for c in layout.columns if c.part and not found[c.name] and c.name in headers
     }
     label = _label(profile, layout, headers, found, stated)
-    for role, name in asdict(layout.roles).items():
-        if name and role == "id":
+    for role, name in _typed_roles(layout).items():
+        if role == "id":
             # Only a column that names parcels is matched against the sales.
             is_parcel = label and not vocabulary.NOT_A_PARCEL_ID.matches(label)
             found[name] = found[name] or (label if is_parcel else None)
-        elif name and role in stated and stated[role] != name:
+        elif role in stated and stated[role] != name:
             found[name] = stated[role]
-        elif name and role in ("area", *AXES) and not found[name]:
+        elif role in ("area", *AXES) and not found[name]:
             free = [header for header in headers if header not in found.values()]
             found[name] = best_header(profile, role, free)
     _find_in_other_units(found, layout, headers)

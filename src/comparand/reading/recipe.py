@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
 from comparand.errors import ComparandError, suggestion
-from comparand.layout import Roles
+from comparand.layout import TEXTS, Roles
 from comparand.messages import option
 from comparand.options import Reading, TableReading, entries, names
 from comparand.reading.conditions import Condition
@@ -54,8 +54,15 @@ class Recipe(Reading):
 
     @property
     def roles(self) -> dict[str, str]:
-        """Those that are stated, `NONE` included."""
-        return {role: name for role in ROLES if (name := getattr(self, role)) is not None}
+        """Those that are stated, `NONE` included, apart from the `texts`."""
+        return self._named(role for role in ROLES if role not in TEXTS)
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return self._named(TEXTS)
+
+    def _named(self, roles: Iterable[str]) -> dict[str, str]:
+        return {role: name for role in roles if (name := getattr(self, role)) is not None}
 
     def under(self, other: TableReading) -> "Recipe":
         """With what `other` states in place of its own. Conditions are replaced column by column."""
@@ -72,11 +79,15 @@ class Recipe(Reading):
                 kept = [text for text in own if key(Condition.parse(text).column) not in replaced]
                 value = (*kept, *entries(value))
             changes[name] = own | value if isinstance(own, dict | frozenset) else value
-        # A column that the options give a role, or leave out, has no other.
-        taken = {key(stated[role]) for role in ROLES if stated.get(role)}
+        # A column that the options give a role, or leave out, has no other; but an id may be a text.
+        taken = {key(stated[role]) for role in ROLES if stated.get(role) and role not in TEXTS}
         taken |= set(map(key, names(stated.get("ignore", ()))))
         changes = {r: None for r, name in self.roles.items() if key(name) in taken} | changes
-        return replace(self, **changes)
+        # An option's text overrules this recipe's 'ignore'.
+        given = [stated[role] for role in TEXTS if stated.get(role)]
+        wanted = set(map(key, (*given, *names(given))))
+        uses = {n: use for n, use in self.uses.items() if use != "ignore" or key(n) not in wanted}
+        return replace(self, **changes | {"uses": uses | stated.get("uses", {})})
 
     def within(self, headers: Iterable[str]) -> "Recipe":
         """Without what it says of columns that the file lacks."""
@@ -130,6 +141,12 @@ def check_agreement(options: TableReading) -> None:
             )
     if {"price", "unit_price"} <= stated.keys():
         raise ComparandError(f"Give {option('price')} or {option('unit_price')}, but not both.")
+    ignored = set(map(key, names(stated.get("ignore", ()))))
+    for role in TEXTS:
+        if both := [name for name in names(stated.get(role, ())) if key(name) in ignored]:
+            raise ComparandError(
+                f"{both[0]!r} is named by {option(role)} and by {option('ignore')}. Give one."
+            )
     if "join_on" in stated and "join" not in stated:
         raise ComparandError(f"{option('join_on')} needs a table, given with {option('join')}.")
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from comparand.decisions import Decision
-from comparand.layout import Layout
+from comparand.layout import TEXTS, Layout
 from comparand.reading import recipe_file
 from comparand.reading.attributes import USES, Choice
 from comparand.reading.parsing.columns import Profile
@@ -21,10 +21,14 @@ def recorded(
     # A role that was looked for in vain is left open, for a later file may have it.
     refused = {d.key for d in decisions if d.subject == NONE or d.key == "id"} | recipe.roles.keys()
     roles |= {role: NONE for role in _MAY_BE_NONE if role in refused and roles[role] is None}
+    roles |= {role: NONE for role, headers in choice.texts.items() if not headers}
+    # The column of a text has a use of its own only where it is an attribute too.
+    playing = {name for role, name in roles.items() if role not in TEXTS}
+    playing |= choice.left_out.keys() - choice.unused.keys()
     uses: dict[str, Use] = {
         column.name: "ignore" if column.name in choice.left_out else USES[column.kind]
         for column in choice.columns
-        if column.name not in roles.values()
+        if column.name not in playing
     }
     # The parts of a field are read as the field is, so they have no unit to state.
     units = {

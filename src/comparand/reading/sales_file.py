@@ -15,7 +15,7 @@ from comparand.errors import ComparandError
 from comparand.layout import Column, Layout, Roles
 from comparand.messages import Message, option
 from comparand.options import Reading, only
-from comparand.reading import attributes, recipe_file, scores, vocabulary
+from comparand.reading import attributes, recipe_file, scores, texts, vocabulary
 from comparand.reading.formats.files import Raw, Source
 from comparand.reading.inference import uses
 from comparand.reading.inference.evidence import Evidence
@@ -83,6 +83,8 @@ def _assemble(
     )
 
     choice = attributes.choose(sifting, kept_table, kept_facts, columns, roles)
+    facts = facts.with_columns(texts.as_facts(raw.cells, choice.texts))
+    kept_facts = facts.filter(kept) if len(excluded) else facts
     table, kept_table = choice.in_years(sifting.table), choice.in_years(kept_table)
     layout = with_expectations(_layout(sifting, roles, choice, bands), kept_facts, kept_table)
     units = layout.units | attributes.stated_units(recipe, choice.read, raw.source)
@@ -101,7 +103,7 @@ def _assemble(
         everyone=everyone,
         wanted=wanted,
         excluded=excluded,
-        ignored=dict(choice.left_out),
+        ignored=choice.unused,
         protected=choice.protected,
         publisher=recipe.publisher,
         decisions=tuple(decision for decision in decisions if decision.claim),
@@ -129,17 +131,24 @@ def _layout(
 ) -> Layout:
     recipe, needed = sifting.recipe, {*asdict(roles).values(), *choice.features}
     needed |= {part for name in choice.features for part in scores.ingredients(name, choice.read)}
+    found = {role: parts for role, parts in choice.texts.items() if parts}
+    named = {role: _name_of(parts, recipe.combined) for role, parts in found.items()}
+    is_private = vocabulary.ADDRESS.matches(roles.id or "") or [roles.id] == found.get("address")
     return Layout(
-        roles,
+        replace(roles, **named),
         tuple(column for column in choice.read if column.name in needed),
         choice.features,
         roles.id is not None and roles.id not in sifting.counters,
-        vocabulary.ADDRESS.matches(roles.id or "") or vocabulary.PERSON.matches(roles.id or ""),
+        is_private or vocabulary.PERSON.matches(roles.id or ""),
         recipe.crs,
         bands,
         home_types=() if recipe.as_is else tuple(recipe.home_type),
-        combined=recipe.combined,
+        combined={named[r]: parts for r, parts in found.items() if parts[1:]} | recipe.combined,
     )
+
+
+def _name_of(parts: list[str], combined: dict[str, list[str]]) -> str:
+    return next((name for name in combined if combined[name] == parts), texts.name_of(parts))
 
 
 def _unread_roles(raw: Raw, roles: Roles, repairs: pl.DataFrame) -> Iterator[Decision]:

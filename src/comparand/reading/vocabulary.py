@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from functools import cache, cached_property, lru_cache
+from itertools import pairwise
 
 from comparand.reading import lexicon
 from comparand.reading.headers import fold, stem, unbracketed, words
@@ -38,6 +39,11 @@ def _header_terms() -> Lexicon:
 @cache
 def _label_terms() -> Lexicon:
     return Lexicon.of(lexicon.lists("labels"))
+
+
+@cache
+def _text_terms(table: str) -> Lexicon:
+    return Lexicon.of(lexicon.lists(table))
 
 
 def _respelt(word: str) -> str:
@@ -183,6 +189,12 @@ PURPOSE = Meaning("purpose")
 REMARKS = Meaning("remarks")
 SAME_ATTRIBUTE = (BEDROOMS, BATHROOMS, YEAR_BUILT, LOT, POSTCODE, HOME_TYPE)
 """A homes file may call one of these otherwise than the sales did."""
+_LESSER_PARTS = (
+    "unit", "letter", "number", "post_direction", "direction", "street_type",
+    "bare_number", "bare_letter", "bare_direction",
+)  # fmt: skip
+_NO_ADDRESS = ("postcode", "place", "type", "id", "area", "attribute", "not_its_use", "date")
+_OF_A_DESCRIPTION = {"type", "title", "remarks", "listing", "case", "building"}
 
 
 def may_say_use(header: str) -> bool:
@@ -196,6 +208,61 @@ def names_codes(header: str) -> bool:
     if PLACE.matches(header):
         return is_labelled or _is_plain(header) or POSTCODE.matches(header)
     return is_labelled and HOME_TYPE.matches(header)
+
+
+@lru_cache(maxsize=8192)
+def _text_concepts(header: str) -> frozenset[str]:
+    terms = _text_terms("texts")
+    found = [piece for word in words(header[:200]).split() for piece in terms.split(word)]
+    return frozenset().union(*(match.concepts for match in terms.matches(header, found)))
+
+
+def says_nothing(header: str) -> bool:
+    """Whether only the values can tell what text stands under it."""
+    return not is_understood(header) and not _text_concepts(header)
+
+
+def is_someones(header: str) -> bool:
+    """Whether text under this header is a person's or an office's, and not the home's own."""
+    is_personal = not concepts(header).isdisjoint(("person", "protected", "finances"))
+    return is_personal or "not_the_homes" in _text_concepts(header)
+
+
+@lru_cache(maxsize=8192)
+def address_part(header: str) -> str | None:
+    """Which part of an address the header names, as `words/en.toml` lists them; 'address' for all."""
+    found = _text_concepts(header)
+    if is_someones(header) or not concepts(header).isdisjoint(("code", "previous", "other_space")):
+        return None
+    if part := next((part for part in _LESSER_PARTS if part in found), None):
+        return part
+    if not concepts(header).isdisjoint(_NO_ADDRESS):
+        return None
+    if "street" in found:
+        return "street"
+    return "address" if "address" in found or ADDRESS.matches(header) else None
+
+
+def may_describe(header: str) -> bool:
+    """Whether nothing in the header speaks against free text about the home."""
+    is_other = is_someones(header) or "not_a_description" in _text_concepts(header)
+    return not is_other and concepts(header) <= _OF_A_DESCRIPTION
+
+
+def names_description(header: str) -> bool:
+    return "description" in _text_concepts(header) and may_describe(header)
+
+
+def cell_concepts(cell: str) -> frozenset[str]:
+    found = _text_terms("text_cells").matches(cell, words(cell).split())
+    return frozenset().union(*(match.concepts for match in found))
+
+
+def legal_references(cell: str) -> int:
+    """How many lots, blocks and the like it names by number, as in 'LOT 5 BLK 2'."""
+    terms = _text_terms("text_cells").whole
+    pairs = pairwise(words(cell).split())
+    return sum("legal_word" in terms.get(word, ()) and after.isdigit() for word, after in pairs)
 
 
 def unit_in(header: str) -> str | None:

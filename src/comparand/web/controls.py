@@ -10,6 +10,8 @@ LABELS = {
     "latitude": "Latitude",
     "longitude": "Longitude",
     "id": "Parcel or home id",
+    "address": "Address",
+    "description": "Description",
     "date_order": "Dates such as 01/02/2024",
     "decimal": "Decimal mark",
     "columns": "Headers, if the file has none",

@@ -37,6 +37,8 @@ class Corrections(BaseModel):
     latitude: Text | None = None
     longitude: Text | None = None
     id: Text | None = None
+    address: Text | None = None
+    description: Text | None = None
     ignore: list[Text] = Field([], max_length=2000)
     keep: list[Text] = Field([], max_length=2000)
     columns: Text | None = None

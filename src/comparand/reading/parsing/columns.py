@@ -81,7 +81,7 @@ class Profile:
             self._cells[header] = text, list(dict.fromkeys(text.to_list()))
         return self._cells[header]
 
-    def _written(self, header: str) -> list[str]:
+    def written(self, header: str) -> list[str]:
         """The sample's distinct cells, as they are written."""
         return self._drawn(header)[1]
 
@@ -130,7 +130,7 @@ class Profile:
 
     def _is_wording(self, header: str) -> bool:
         """A quick test that settles most columns of labels: they have no figures, and no yes or no."""
-        cells = self._written(header)
+        cells = self.written(header)
         if any(map(_FIGURE.search, cells)) or compound.may_fit(cells):
             return False
         bare = (cell.strip().lower() for cell in cells)
@@ -175,7 +175,7 @@ class Profile:
         """As 20240131, 202401 and Taiwan's 1130131 are. Other numbers seldom all fit."""
         sample = self.sample(header)
         if not any(
-            map(_COMPACT_DATE.fullmatch, self._written(header)[:3])
+            map(_COMPACT_DATE.fullmatch, self.written(header)[:3])
         ) or vocabulary.MEASURE.matches(header):
             return False
         fitting = sample.filter(sample.str.contains(f"^{_COMPACT_DATE.pattern}$"))
@@ -209,19 +209,19 @@ class Profile:
         column = stored or Column(header, "number", header)
         if self.raw.cells[header].dtype.is_numeric():
             return replace(column, header=header, decimal=".")
-        if all(cell.isdecimal() for cell in self._written(header)):
+        if all(cell.isdecimal() for cell in self.written(header)):
             return replace(column, header=header, decimal=self.raw.decimal or column.decimal)
         decimal = self._mark(header) or _MARKS[self.options.decimal] or self.usual_mark
         decimal = decimal or self.raw.decimal or column.decimal
         unit = column.unit if stored else self._unit(header)
         column = replace(column, header=header, decimal=decimal, unit=unit)
-        if worded and set(_OF_A_NUMBER.sub("", "".join(self._written(header)))) not in _NO_WORDS:
+        if worded and set(_OF_A_NUMBER.sub("", "".join(self.written(header)))) not in _NO_WORDS:
             return replace(column, words=numbers.agreed_words(self.sample(header), decimal, unit))
         return column
 
     def _unit(self, header: str) -> str | None:
         """The cells' commonest unit; or the header's, since that is the unit of the bare numbers."""
-        is_worded = any(map(_WORDED.search, self._written(header)))
+        is_worded = any(map(_WORDED.search, self.written(header)))
         usual = numbers.usual_unit(self.sample(header)) if is_worded else None
         named = vocabulary.unit_in(header)
         return named if usual and named and units.factor(usual, named) else usual
@@ -265,7 +265,7 @@ class Profile:
 
     def _proven_order(self, header: str) -> bool | None:
         proven = None
-        written = self._written(header)
+        written = self.written(header)
         if sum(map(bool, map(_DAY_AND_MONTH.match, written))) > len(written) / 4:
             cells = self.raw.cells[header].unique().cast(pl.String)
             proven = dates.is_day_first(numbers.tidy(cells))
@@ -273,12 +273,12 @@ class Profile:
 
     def _is_plain(self, header: str) -> bool:
         if header not in self._plain:
-            self._plain[header] = all(map(_PLAIN_NUMBER.fullmatch, self._written(header)))
+            self._plain[header] = all(map(_PLAIN_NUMBER.fullmatch, self.written(header)))
         return self._plain[header]
 
     def _mark(self, header: str) -> str | None:
         if header not in self._marks:
-            cells = self._written(header) if self.raw.cells[header].dtype == pl.String else []
+            cells = self.written(header) if self.raw.cells[header].dtype == pl.String else []
             mark = None
             # Among the words of an address, a comma between two figures proves nothing.
             is_worded = vocabulary.MEASURE.matches(header)

@@ -2,6 +2,7 @@ const $ = (selector) => document.querySelector(selector);
 const ROLES = {
   price: "Price", unit_price: "Price per unit of area", area: "Living area", date: "Date of sale",
   latitude: "Latitude", longitude: "Longitude", id: "Parcel or home id",
+  address: "Address", description: "Description",
 };
 const MAIN_FIELDS = 8;
 let options = {};
@@ -65,12 +66,14 @@ function showReading(reading) {
   $("#lines").replaceChildren(...lines.map((line) => make("p", {}, line)));
   $("#roles").replaceChildren(...Object.entries(ROLES).map(([role, title]) => {
     const blank = role === "date" && roles.year ? `from ${roles.year}` : "none";
-    return make("label", {}, title, choices(make("select", { name: role }), headers, blank, roles[role] ?? options[role]));
+    // An address that is put together from several columns has a name that is no header.
+    const names = [...new Set([...headers, roles[role]])].filter(Boolean);
+    return make("label", {}, title, choices(make("select", { name: role }), names, blank, roles[role] ?? options[role]));
   }));
   for (const name of ["date_order", "decimal", "columns", "crs"]) $("#corrections").elements[name].value = options[name] ?? "";
-  const optional = columns.filter(({ use }) => use === "attribute" || use.startsWith("left out"));
+  const optional = columns.filter(({ use }) => use.startsWith("attribute") || use.startsWith("left out"));
   $("#columns").replaceChildren(...optional.map(({ column, type, use }) => {
-    const box = make("input", { type: "checkbox", value: column, checked: use === "attribute" });
+    const box = make("input", { type: "checkbox", value: column, checked: use.startsWith("attribute") });
     return make("label", {}, box, ` ${column} `, make("small", {}, use === "attribute" ? type : use));
   }));
   const places = columns.filter(({ type }) => type === "text").map(({ column }) => column);
