@@ -86,6 +86,7 @@ def test_parts_are_put_in_the_order_in_which_they_are_said():
         ({"Straße": STREET + "weg", "Hausnummer": NUMBER}, "12 Mainweg"),
         ({"번지": NUMBER + 1, "도로명": pl.format("개포로 {}", NUMBER)}, "개포로 12"),
         ({"c1": ADDRESS}, "12 Main St"),
+        ({"location": ADDRESS}, "12 Main St"),
         ({"c1": pl.format("AB-{}", ROW)}, None),
         ({"street": cycled("Paved", "Gravel")}, None),
         ({"building": pl.format("{} Main St", ROW % 9)}, None),

@@ -103,7 +103,7 @@ def _assemble(
         everyone=everyone,
         wanted=wanted,
         excluded=excluded,
-        ignored=choice.unused,
+        ignored=dict(choice.unused),
         protected=choice.protected,
         publisher=recipe.publisher,
         decisions=tuple(decision for decision in decisions if decision.claim),

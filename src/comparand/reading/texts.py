@@ -103,7 +103,7 @@ def _address(parts: list[pl.Series]) -> pl.Series:
             is_there = text.str.ends_with(" " + part) | text.str.ends_with("#" + part)
             says_what = part.str.contains(r"^(#|\pL{3})")
             part = pl.when(says_what).then(part).otherwise("Unit " + part)
-            piece = pl.when(~is_there & (text != "")).then(", " + part)
+            piece = pl.when(is_there | (text == "")).then(None).otherwise(", " + part)
         else:
             is_attached = follows_number & (kind == "letter") & part.str.contains(r"^\pL$")
             piece = pl.when(is_attached | (text == "")).then(part).otherwise(" " + part)

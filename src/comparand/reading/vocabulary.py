@@ -190,7 +190,7 @@ REMARKS = Meaning("remarks")
 SAME_ATTRIBUTE = (BEDROOMS, BATHROOMS, YEAR_BUILT, LOT, POSTCODE, HOME_TYPE)
 """A homes file may call one of these otherwise than the sales did."""
 _LESSER_PARTS = (
-    "unit", "letter", "number", "post_direction", "direction", "street_type",
+    "unit", "letter", "number", "post_direction", "direction", "street_type", "leading_type",
     "bare_number", "bare_letter", "bare_direction",
 )  # fmt: skip
 _NO_ADDRESS = ("postcode", "place", "type", "id", "area", "attribute", "not_its_use", "date")
@@ -219,7 +219,8 @@ def _text_concepts(header: str) -> frozenset[str]:
 
 def says_nothing(header: str) -> bool:
     """Whether only the values can tell what text stands under it."""
-    return not is_understood(header) and not _text_concepts(header)
+    found = _text_concepts(header)
+    return "vague" in found or not (found or is_understood(header))
 
 
 def is_someones(header: str) -> bool:

@@ -18,7 +18,8 @@ FEWEST_STREETS = 4
 """'Street' may only say whether it is paved."""
 PHRASE, SENTENCE, LONGEST_ADDRESS = 3, 8, 14
 """In words."""
-ORDER = ("number", "letter", "direction", "street", "street_type", "post_direction", "unit")
+OF_THE_STREET = ("direction", "leading_type", "street", "street_type", "post_direction")
+ORDER = ("number", "letter", *OF_THE_STREET, "unit")
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\W\d_]{2,}")
 _FOR_MACHINES = re.compile(r"(https?://|www\.|\S+@\S+$|[\[{]\s*[\"'{\[]|\S{60,}$(?<=[!-~]))")
 _FIGURE = re.compile(r"\d")
@@ -29,7 +30,7 @@ _FITS = {
     "street_type": re.compile(r"\D{1,12}$"),
     "unit": re.compile(r".{1,3}$|.*\d"),
 }
-_FITS["post_direction"] = _FITS["direction"]
+_FITS |= {"post_direction": _FITS["direction"], "leading_type": _FITS["street_type"]}
 _NUMBER_SUFFIX = re.compile(r"(?i).$|\d|bis$|ter$")
 
 
@@ -83,9 +84,8 @@ def _with_parts(profile: Profile, main: str, kinds: dict[str, str], of_sales: bo
             found.setdefault(kind, header)
     if "number" not in found:
         # An address that has its own number lacks at most the flat's.
-        is_whole = kinds.get(main) != "street"
-        spare = {"letter", *("direction", "street_type", "post_direction") * is_whole}
-        found = {kind: header for kind, header in found.items() if kind not in spare}
+        wanted = (*(OF_THE_STREET if kinds.get(main) == "street" else ["street"]), "unit")
+        found = {kind: header for kind, header in found.items() if kind in wanted}
     return [found[kind] for kind in ORDER if kind in found]
 
 
