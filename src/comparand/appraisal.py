@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -28,10 +28,12 @@ from comparand.options import (
     split,
 )
 from comparand.reading import Source, read_homes, read_sales
+from comparand.reading.index_file import read_index
 from comparand.reporting import Report, Section
 from comparand.results import Block, Result
 from comparand.sales import Homes, Sales
 from comparand.valuation.fitting import fit
+from comparand.valuation.inputs.indexing import check_reach
 from comparand.valuation.model import Model
 from comparand.valuation.outputs.grid import Grid
 from comparand.valuation.outputs.values import Values
@@ -159,7 +161,9 @@ def appraise(
     `quick` leaves out the studies. `options` are those of `Terms` and `Reading`.
     """
     given, options = split(Terms, options)
-    at_sale = homes is None and given.as_of is None and given.as_of_column is None
+    index = None if given.index is None else read_index(given.index, given.index_series)
+    given = replace(given, index=cast(Any, index))
+    at_sale = homes is None and given.as_of is None and given.as_of_column is None and not index
     held_out = given.held_out or (homes is None and not given.own_sales)
     terms = asdict(given) | {"own_dates": given.own_dates or at_sale, "held_out": held_out}
     terms |= {"as_is": options.get("as_is", False)}
@@ -171,9 +175,12 @@ def appraise(
     subjects = (
         sales.asked_for() if homes is None else _read_homes(homes, sales, given, for_homes, joins)
     )
+    if index:
+        check_reach(index, cast(Any, sales.facts["date"].max()))
+    inputs = (*sales.paths, *subjects.paths, *(index.paths if index else ()))
     folder = None if out is None else Path(out).expanduser()
     for name in FILES if folder else ():
-        check_target(Path(folder or "", name), (*sales.paths, *subjects.paths))
+        check_target(Path(folder or "", name), inputs)
     with progress.part(0, 0.25):
         model = fit(sales, effort=effort, seed=seed)
     with progress.part(0.25, 0.3):

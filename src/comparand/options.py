@@ -96,11 +96,15 @@ class Reading(HomesReading):
 @dataclass(frozen=True, kw_only=True)
 class Terms:
     as_of: str | datetime.date | None = None
-    """The date of the values. By default, that of the latest sale."""
+    """The date of the values. By default, that of the latest sale, or of the index's latest period."""
     as_of_column: str | None = None
     """The column that holds each home's date of value."""
     own_dates: bool = False
     """Value each row at its own date of sale, without that sale."""
+    index: str | Path | None = None
+    """A file with a published price index, which carries the price level past the last sale."""
+    index_series: Sequence[str] = ()
+    """The index's column or region, if its file has several. Repeat it to give both."""
     level: float = 0.9
     """The share of prices that the ranges should hold."""
     own_sales: bool = False
@@ -120,6 +124,10 @@ class Terms:
         if not 0 <= self.equity <= 1:
             raise ComparandError(
                 f"{option('equity', self.equity)} must be from 0 to 1, such as 0.5."
+            )
+        if self.index_series and self.index is None:
+            raise ComparandError(
+                f"{option('index_series')} has no effect without {option('index')}."
             )
         if self.own_sales and self.held_out:
             raise ComparandError(

@@ -131,3 +131,11 @@ def test_a_notice_speaks_of_the_requests_own_fields(client, rows, path):
     home = {name: cell for name, cell in rows[0].items() if name != "area"}
     notices = client.post(path, json={"homes": [home]}).json()["notices"]
     assert notices[0].startswith("Not given in homes: area")
+
+
+@pytest.mark.parametrize("route", ["/api/value", "/api/explain"])
+def test_a_request_cannot_name_an_index_file(client, rows, route, tmp_path):
+    (path := tmp_path / "index.csv").write_text("year,hpi\n2020,100\n2021,105\n2025,120\n")
+    response = client.post(route, json={"homes": rows, "index": str(path)})
+    assert response.is_client_error
+    assert "index" in response.text

@@ -1,5 +1,6 @@
 """Planning a batch, running what is missing from it, and reporting."""
 
+import datetime
 import hashlib
 import os
 import re
@@ -9,7 +10,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import polars as pl
@@ -35,9 +36,12 @@ from comparand.reading.formats.layers import side_files
 from comparand.reading.formats.partitions import Partition, partition
 from comparand.reading.headers import require
 from comparand.reading.homes_file import check_options
+from comparand.reading.index_file import PublishedIndex, read_index
 from comparand.reading.opening import stated_recipe
+from comparand.reading.parsing import dates
 from comparand.results import Block, Result
 from comparand.text import count
+from comparand.valuation.inputs.indexing import Indexed, check_needed, check_reach, follow
 from comparand.valuation.loading import load
 from comparand.writing import (
     PathLike,
@@ -98,6 +102,9 @@ def batch(
             f"{option('effort')} has no effect without {option('by')}, as the model is fitted already."
         )
     terms, options = split(Terms, options)
+    # Read here, so that no worker needs its file, and a new figure makes every part stale.
+    index = None if terms.index is None else read_index(terms.index, terms.index_series)
+    terms = replace(terms, index=cast(Any, index))
     for_homes = {
         name: value for name, value in options.items() if by is None or name in FILE_OPTIONS
     }
@@ -112,7 +119,8 @@ def batch(
         Path(out).expanduser().resolve(),
     )
     check_target(folder / "part", ())
-    if any(PART.fullmatch(path.name) and path.resolve().parent == folder for path in paths):
+    read = (*paths, *(index.paths if index else ()))
+    if any(PART.fullmatch(path.name) and path.resolve().parent == folder for path in read):
         raise ComparandError(
             f"An input is a part in {folder}, which would be overwritten. "
             f"Choose another folder with {option('out')}."
@@ -136,6 +144,7 @@ def batch(
                 {None: tasks.as_bytes(opened)},
                 list(opened.notices),
             )
+        followed = _follow(index, terms, models) if index else {}
         job = tasks.Job(f"comparand-{uuid.uuid4().hex}", models, layout, by, terms, reading, recipe)
         setting = _digest(
             metadata.version("comparand"),
@@ -189,7 +198,45 @@ def batch(
         raise ComparandError(
             f"{' '.join(list(lines)[:10])} The other {count(done, 'part')} in {folder} will be kept by a rerun."
         )
+    notices += _index_notices(followed, list(plan))
     return Batch(tuple(plan), len(plan) - len(missing), *_tally(list(plan)), notices=tuple(notices))
+
+
+def _follow(
+    index: PublishedIndex, terms: Terms, models: Mapping[str | None, bytes]
+) -> dict[str | None, tuple[datetime.date, Indexed]]:
+    """Each market's last sale and its level from then on. An index that will not do stops the run."""
+    from comparand.batching import tasks
+
+    followed = {}
+    for market, data in models.items():
+        fitted = tasks.from_bytes(data).fitted
+        try:
+            followed[market] = check_reach(index, fitted.last_date), follow(index, *fitted.levels)
+        except ComparandError as error:
+            raise ComparandError(_of(market) + marked(error.message)) from None
+    if followed and terms.as_of is not None:
+        earliest = min(last for last, _ in followed.values())
+        check_needed(earliest, dates.stated(terms.as_of, option("as_of")))
+    return followed
+
+
+def _index_notices(
+    followed: Mapping[str | None, tuple[datetime.date, Indexed]], parts: list[Path]
+) -> list[str]:
+    if not followed or not parts:
+        return []
+    latest = pl.scan_parquet(parts, glob=False).select(pl.max("as_of")).collect().item()
+    return [
+        _of(market) + notice
+        for market, (last, indexed) in followed.items()
+        if latest and latest > last
+        for notice in indexed.notices(last, latest)
+    ] or ["The index had no effect, as no date of value is after the last sale."]
+
+
+def _of(market: str | None) -> str:
+    return "" if market is None else f"{market}: "
 
 
 def _digest(*things: object) -> str:

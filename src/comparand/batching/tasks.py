@@ -13,11 +13,13 @@ from distributed import WorkerPlugin, get_worker
 from threadpoolctl import threadpool_limits
 
 from comparand.layout import Layout
+from comparand.messages import option
 from comparand.options import Effort, HomesReading, TableReading, Terms, names
 from comparand.reading.formats.partitions import Partition
 from comparand.reading.headers import require
-from comparand.reading.homes_file import homes_from
+from comparand.reading.homes_file import AS_OF, homes_from
 from comparand.reading.opening import opened_from
+from comparand.reading.parsing import dates
 from comparand.reading.parsing.labels import as_text, label_keys
 from comparand.reading.recipe import Recipe
 from comparand.sales import Homes, Sales
@@ -32,6 +34,7 @@ SCHEMA = (
     | dict.fromkeys(("value", "low", "high", "fsd", "confidence"), pl.Float64)
     | {"note": pl.String, "as_of": pl.Date}
 )
+NO_INDEX = {"index": None, "index_series": ()}
 
 
 @dataclass
@@ -51,13 +54,7 @@ class Job(WorkerPlugin):  # type: ignore[misc]
     @cached_property
     def opened(self) -> dict[str | None, Model]:
         threadpool_limits(1, "blas")
-        place = f"to {tempfile.gettempdir()}"
-        with failures_explained(place), tempfile.TemporaryDirectory() as folder:
-            path, models = Path(folder, "model"), {}
-            for market, data in self.models.items():
-                path.write_bytes(data)
-                models[market] = load(path)
-        return models
+        return {market: from_bytes(data) for market, data in self.models.items()}
 
     def value(self, homes: Homes) -> pl.DataFrame:
         markets = (
@@ -67,9 +64,10 @@ class Job(WorkerPlugin):  # type: ignore[misc]
         for market in markets.unique():
             part = homes.take(np.flatnonzero(markets.eq_missing(market))) if self.by else homes
             if model := self.opened.get(market):
+                own = terms if self._needs_index(model, part) else terms | NO_INDEX
                 tables.append(
                     model.value(
-                        replace(part, carried=pl.DataFrame()), as_is=self.reading.as_is, **terms
+                        replace(part, carried=pl.DataFrame()), as_is=self.reading.as_is, **own
                     ).table
                 )
             else:
@@ -79,6 +77,15 @@ class Job(WorkerPlugin):  # type: ignore[misc]
                     )
                 )
         return pl.concat(tables, how="diagonal").sort("row")
+
+    def _needs_index(self, model: Model, homes: Homes) -> bool:
+        """A part with no date past the last sale would refuse the index that the others need."""
+        terms, last = self.terms, model.last_date
+        if terms.index is None or last is None:
+            return False
+        if terms.as_of_column or terms.own_dates:
+            return (homes.facts[AS_OF if terms.as_of_column else "date"] > last).any()
+        return terms.as_of is None or dates.stated(terms.as_of, option("as_of")) > last
 
 
 def market_keys(homes: Homes, by: str) -> pl.Series:
@@ -119,6 +126,14 @@ def value_partition(
 
 def fit_market(sales: Sales, effort: Effort, seed: int) -> bytes:
     return as_bytes(fit(sales, effort=effort, seed=seed))
+
+
+def from_bytes(data: bytes) -> Model:
+    place = f"to {tempfile.gettempdir()}"
+    with failures_explained(place), tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model")
+        path.write_bytes(data)
+        return load(path)
 
 
 def as_bytes(model: Model) -> bytes:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
@@ -19,6 +20,7 @@ from comparand.cli.shell import (
     named,
     present,
     read,
+    tell,
 )
 from comparand.options import Effort, RatioRules
 
@@ -96,6 +98,7 @@ def index(
     frequency: Literal["month", "quarter"] | None = None,
     anchor: str | None = None,
     by: str | None = None,
+    out: Path | None = None,
     report: ReportFlag = None,
     reading: ReadingFlags = READING,
     output: OutputFlags = OUTPUT,
@@ -108,9 +111,15 @@ def index(
         frequency: By default, monthly if the sales allow.
         anchor: The date at which the index is 100. By default, the first period.
         by: A column of areas, each of which gets its own index.
+        out: A file for the whole market's index, which --index takes: .csv, .xlsx or .parquet.
     """
+    from comparand.writing import write_table
+
     table = read(sales, reading)
     result = cp.price_index(table, method=method, frequency=frequency, anchor=anchor, by=by)
+    if out:
+        write_table(result.periods.drop("date"), out, table.paths)
+        tell(f"Wrote {out}.")
     present(result, output, report, table.paths)
 
 

@@ -22,7 +22,7 @@ from comparand.cli.shell import (
     show,
     tell,
 )
-from comparand.options import FILE_OPTIONS, JOIN_OPTIONS, Effort
+from comparand.options import FILE_OPTIONS, JOIN_OPTIONS, Effort, Terms
 
 
 @app.command(sort_key=0)
@@ -141,7 +141,7 @@ def value(
     """
     from comparand.writing import TABLE_SUFFIXES, check_target
 
-    check_target(out, (model, *homes), TABLE_SUFFIXES)
+    check_target(out, (model, *homes, *_index_file(terms)), TABLE_SUFFIXES)
     with cp.progress_bar():
         values = cp.load(model).value(named(homes, "homes"), **asdict(terms), **asdict(reading))
     values.save(out)
@@ -168,7 +168,13 @@ def explain(
         row: The home's row, counting from 1 below the header.
     """
     grid = cp.load(model).explain(named(homes, "homes"), row, **asdict(terms), **asdict(reading))
-    present(grid, output, report, [model, *map(Path, homes)])
+    present(grid, output, report, [model, *map(Path, homes), *_index_file(terms)])
+
+
+def _index_file(terms: Terms) -> list[Path]:
+    from comparand.reading.formats.files import expand
+
+    return [] if terms.index is None else expand([terms.index])
 
 
 @app.command(sort_key=90)

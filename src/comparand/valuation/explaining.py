@@ -30,6 +30,7 @@ def grid_of(fitted: Fitted, request: Request, place: int, valued: Valued) -> Gri
             [lines, adjustments(kriging, valued.encoded, valued.own_sales, are_own=True)]
         )
         rows, weights = np.r_[rows, own], np.r_[weights, own_weight]
+    lines[:, 0] += valued.indexing[0]
     sales = fitted.training_set.facts[rows].select(
         "row", "id", "price", "date", "area", "latitude", "longitude",
         own=fitted.parcel_index.parcels[rows] == valued.parcels[0],

@@ -62,6 +62,14 @@ class Fitted:
         weighty[[k for k in (self.encoder.area, self.encoder.place) if k is not None]] = True
         return weighty
 
+    @cached_property
+    def levels(self) -> tuple[Floats, Floats]:
+        """The months up to the last sale, and the market's log price level in each."""
+        level, scope = self.engine.kriging.additive.index, self.scope
+        is_inside = (level.knots > scope.first_year) & (level.knots < scope.last_year - 1e-6)
+        months = np.unique(np.r_[scope.first_year, level.knots[is_inside], scope.last_year])
+        return months, level.at(months, np.full(len(months), ALL_FOLDS))
+
     def equity_shifts(self, log_values: Floats, years: Floats) -> Floats:
         """What `equity=1` adds to each log value. Years count from 1970."""
         when, folds = np.nan_to_num(years, nan=self.scope.last_year), np.full(len(years), ALL_FOLDS)

@@ -64,7 +64,7 @@ class Model(Result):
             found += in_parallel(value, parts[batch])
         tables, matched, seen = zip(*found, strict=True)
         notices = (*request.notices, *request.notices_on_sold(sum(matched), sum(seen)))
-        inputs = (*request.homes.paths, *self.inputs)
+        inputs = (*request.paths, *self.inputs)
         positions = request.homes.facts.select("latitude", "longitude")
         dates = request.dates.fill_null(self.last_date) if self.last_date else pl.lit(None, pl.Date)
         table = with_carried(pl.concat(tables).with_columns(as_of=dates), request.homes.carried)
@@ -182,7 +182,7 @@ class Model(Result):
     def _request(self, homes: Source | Homes, options: dict[str, Any]) -> Request:
         fitted = self.fitted
         weights = dict(zip(fitted.encoder.names, fitted.weighty, strict=True))
-        request = make_request(homes, options, self.layout, self.last_date, weights)
+        request = make_request(homes, options, self.layout, self.last_date, weights, fitted.levels)
         if not request.as_is:
             check_columns(
                 request.homes,

@@ -35,6 +35,8 @@ class Valued:
     own_sales: Ints
     """The sale that the value then moved towards, or NO_SALE."""
     own_weights: Floats
+    indexing: Floats
+    """What a published index added to the log value, in place of the model's projection."""
 
 
 def value_part(fitted: Fitted, request: Request, part: slice) -> Valued:
@@ -82,13 +84,27 @@ def value_part(fitted: Fitted, request: Request, part: slice) -> Valued:
     if scope.has_dates and request.dates.count():
         remarks.note(np.isnan(dates), f"date not given, so valued as of {fitted.last_date}")
     ahead = np.where(years >= scope.last_year, fitted.intervals.ahead, 1)
-    of_level = fitted.engine.kriging.additive.index_variance.at(years, np.zeros(len(years), int))
+    indexing, of_level = _price_level(fitted, request, encoded)
+    logs = logs + indexing
     scales = np.sqrt((ahead * scales) ** 2 + of_level + remarks.variance + shifts**2)
     table = remarks.table(
         homes, _figures(fitted, logs, scales, terms.level), request.homes.has("id")
     )
     has_seen = (parcels >= 0) & ~is_test & (not terms.held_out)
-    return Valued(table, encoded, estimate, parcels, has_seen, shifts, own, weights)
+    return Valued(table, encoded, estimate, parcels, has_seen, shifts, own, weights, indexing)
+
+
+def _price_level(fitted: Fitted, request: Request, homes: Encoded) -> tuple[Floats, Floats]:
+    """What an index adds to each log value, and the variance of the level at each home's date."""
+    additive, years, last = fitted.engine.kriging.additive, homes.years, fitted.scope.last_year
+    variances = additive.index_variance.at(years, np.zeros(len(years), int))
+    if request.indexed is None:
+        return np.zeros(len(years)), variances
+    then, now = (additive.index.at(when, homes.folds) for when in (np.minimum(years, last), years))
+    return (
+        request.indexed.rise(years) - (now - then),
+        np.where(years > last, request.indexed.variance(years), variances),
+    )
 
 
 def _nearest(fitted: Fitted, years: Floats, *candidates: Ints) -> Ints:

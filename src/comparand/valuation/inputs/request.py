@@ -3,18 +3,22 @@
 import datetime
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, cast
 
 import polars as pl
 
+from comparand.arrays import Floats
 from comparand.layout import Layout
 from comparand.messages import Message, option
 from comparand.options import HomesReading, Terms, only, split
 from comparand.reading import Source, as_homes
 from comparand.reading.homes_file import AS_OF
+from comparand.reading.index_file import read_index
 from comparand.reading.parsing import dates
 from comparand.sales import Homes, Sales
 from comparand.text import count, listing
+from comparand.valuation.inputs.indexing import Indexed, check_needed, check_reach, follow
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,12 @@ class Request:
     as_of: str
     as_is: bool
     notices: tuple[str, ...]
+    indexed: Indexed | None
+    """The price level past the last sale, where an index gives it."""
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return (*self.homes.paths, *(self.indexed.index.paths if self.indexed else ()))
 
     def notices_on_sold(self, matched: int, seen: int) -> Iterator[str]:
         """So many homes were `matched` to a sale, and so many values have `seen` their own price."""
@@ -51,10 +61,19 @@ def make_request(
     layout: Layout,
     last: datetime.date | None,
     weighty: dict[str, bool],
+    levels: tuple[Floats, Floats],
 ) -> Request:
-    """`last` is the date of the latest sale, and `weighty` says which attributes the model leans on."""
+    """`last` is the date of the latest sale, and `weighty` says which attributes the model leans on.
+
+    `levels` are the months up to then, and the log price level in each.
+    """
     terms, reading = split(Terms, options)
     date = None if terms.as_of is None else dates.stated(terms.as_of, option("as_of"))
+    indexed = None
+    if terms.index is not None:
+        index = read_index(terms.index, terms.index_series)
+        check_reach(index, last)
+        indexed, date = follow(index, *levels), date or index.dates[-1]
     homes = as_homes(homes, layout, only(HomesReading, reading), terms.as_of_column, terms.carry)
 
     when, as_of = pl.repeat(date, len(homes), dtype=pl.Date, eager=True), str(date or last)
@@ -62,6 +81,8 @@ def make_request(
         when, as_of = homes.facts[AS_OF], f"each row's {terms.as_of_column}"
     elif terms.own_dates:
         when, as_of = homes.facts["date"], "each one's date of sale"
+    elif indexed and terms.as_of is None:
+        as_of += ", the middle of the index's latest period"
     notices = [*(() if isinstance(homes, Sales) else homes.notices), *_absences(homes, weighty)]
     if last is None:
         as_of = "the time of the sales"
@@ -75,9 +96,17 @@ def make_request(
                     f"For what was knowable then, fit with {option('until')}."
                 )
             )
-        if (when > last).any():
-            notices.append(f"The price level is projected past the last sale, on {last}.")
-    return Request(homes, terms, when, as_of, bool(reading.get("as_is")), tuple(notices))
+        if indexed:
+            latest = check_needed(last, cast(datetime.date | None, when.max()))
+            notices += indexed.notices(last, latest)
+        elif (when > last).any():
+            notices.append(
+                Message(
+                    f"The price level is projected past the last sale, on {last}. "
+                    f"To follow a published index instead, give {option('index', 'FILE')}."
+                )
+            )
+    return Request(homes, terms, when, as_of, bool(reading.get("as_is")), tuple(notices), indexed)
 
 
 def _absences(homes: Homes, weighty: dict[str, bool]) -> list[str]:
