@@ -99,6 +99,10 @@ def test_a_download_is_read(tmp_path, name):
     assert all(abs(a - b).days <= 1 for a, b in zip(index.dates, middles, strict=True))
 
 
+def test_figures_that_look_like_years(tmp_path):
+    assert read_index(written(tmp_path, "year,hpi\n2021,1990\n2022,2050\n")).figures == (1990, 2050)
+
+
 def test_other_formats_and_frames(tmp_path):
     frame = pl.DataFrame({"month": [day.replace(day=1) for day in MONTHS], "hpi": FIGURES})
     frame.write_excel(tmp_path / "index.xlsx")

@@ -65,6 +65,8 @@ def of_rows(cells: pl.DataFrame) -> tuple[pl.Series, list[str]] | None:
         ):
             if (part := _within_year(cells[name], is_monthly or _MONTH.matches(name))) is not None:
                 return parse(_tidy(column).forward_fill() + part), [*found, name]
+        # Whole figures near 2000 look like years too.
+        return parse(column), [column.name]
     return _finest(column), list(found)
 
 
