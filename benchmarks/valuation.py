@@ -60,7 +60,7 @@ def run(data, scratch, options):
             rows.append({"market": market.name, **figures})
         table("With --effort best", rows, ["of the default's"])
     for peer in options.peers:
-        python = sys.executable if peer == "tuned_lightgbm" else options.peer_python
+        python = sys.executable if peer in ("tuned_lightgbm", "expert") else options.peer_python
         rows = []
         for market, row in found.items():
             theirs, _ = script(f"peers.{peer}", market, python=python)
