@@ -13,8 +13,9 @@ def blank(market, into):
     for name in ("train.csv", "test.csv"):
         rows = pl.read_csv(market / name, infer_schema=False)
         has_area, has_place = (pl.Series(random.random(len(rows)) >= lost) for lost in (0.5, 0.2))
+        kept = {"area": has_area, "latitude": has_place, "longitude": has_place}
         rows.with_columns(
-            pl.when(has_area).then("area"), pl.when(has_place).then(pl.col("latitude", "longitude"))
+            pl.when(is_kept).then(column) for column, is_kept in kept.items() if column in rows
         ).write_csv(into / name)
     return into
 

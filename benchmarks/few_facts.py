@@ -23,6 +23,8 @@ def run(data, scratch, options):
         known = [
             column for column in ("area", "latitude", "longitude", "sale_date") if column in test
         ]
+        if "area" not in known and "latitude" not in known:
+            continue
         ours, theirs = (
             score(cp.fit(table), test.select(known), test["price"])
             for table in (sales, sales.select("price", *known))

@@ -9,7 +9,10 @@ import tempfile
 import time
 from dataclasses import dataclass
 
-MARKETS = ("ames", "beijing", "king", "lucas", "seattle", "singapore", "valencia")
+MARKETS = (
+    *("ames", "beijing", "coachella", "ireland", "king", "lucas"),
+    *("melbourne", "milwaukee", "recife", "seattle", "singapore", "valencia"),
+)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import tempfile
 
 from autogluon.tabular import TabularPredictor
 
-from benchmarks.peers.tabular import run
+from benchmarks.peers.tabular import TEXTS, run
 
 FOLDER = tempfile.TemporaryDirectory()
 
@@ -18,4 +18,4 @@ def fit(rows, prices, is_validation):
 
 
 if __name__ == "__main__":
-    run(fit)
+    run(fit, also=TEXTS)

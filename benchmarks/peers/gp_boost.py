@@ -1,17 +1,34 @@
 """GPBoost: trees and a Gaussian process with 15 Vecchia neighbours, on standardised log price."""
 
 import gpboost
+import numpy as np
 
-from benchmarks.peers.tabular import run
+from benchmarks.peers.tabular import PLACE, run
 
-PLACE = ["longitude", "latitude"]
+
+def random_effect(rows):
+    """The model, and a function from homes to its arguments for predicting them.
+
+    Without coordinates, the finest category's levels take the place of the Gaussian process.
+    """
+    if PLACE[0] not in rows:
+        finest = rows.select_dtypes("category").nunique().idxmax()
+        model = gpboost.GPModel(group_data=rows[finest].cat.codes.to_numpy())
+        return model, lambda homes: {"group_data_pred": homes[finest].cat.codes.to_numpy()}
+
+    def position(table):
+        # Homes with none are scattered about the middle, as many at one point would be singular.
+        given = table[PLACE].to_numpy()
+        middle = np.random.default_rng(0).normal(rows[PLACE].mean(), 1e-4, given.shape)
+        return np.where(np.isnan(given), middle, given)
+
+    model = gpboost.GPModel(gp_coords=position(rows), gp_approx="vecchia", num_neighbors=15)
+    return model, lambda homes: {"gp_coords_pred": position(homes)}
 
 
 def fit(rows, prices, is_validation):
     mean, spread = prices.mean(), prices.std()
-    process = gpboost.GPModel(
-        gp_coords=rows[PLACE].to_numpy(), gp_approx="vecchia", num_neighbors=15
-    )
+    process, places = random_effect(rows)
 
     def numbers(table):
         return table.apply(
@@ -24,9 +41,7 @@ def fit(rows, prices, is_validation):
     )
 
     def predict(homes):
-        found = booster.predict(
-            numbers(homes), gp_coords_pred=homes[PLACE].to_numpy(), pred_latent=False
-        )
+        found = booster.predict(numbers(homes), pred_latent=False, **places(homes))
         return mean + spread * found["response_mean"]
 
     return predict
