@@ -217,7 +217,8 @@ def _read_homes(
         if table is not source
         and not (isinstance(table, str | Path) and Path(table).resolve() in own)
     ]
-    return read(**joins | {"join": tables}) if homes.absent and tables else homes
+    lacks_columns = set(homes.absent) - {homes.roles.address, homes.roles.description}
+    return read(**joins | {"join": tables}) if lacks_columns and tables else homes
 
 
 def demo(out: PathLike | None = "comparand-demo", *, seed: int = 0) -> Appraisal:

@@ -49,7 +49,7 @@ def backtest(
         level: The share of prices that the ranges should hold.
         own_sales: Move each value towards the price of the home's earlier sale.
         equity: The share of the bias against cheap homes to remove, from 0 to 1.
-        effort: 'best' gains under 1% in accuracy, and takes up to three times as long.
+        effort: 'normal' and 'best' fit the same model, which is the most accurate one.
     """
     table = read(sales, reading)
     with cp.progress_bar():

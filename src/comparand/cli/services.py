@@ -45,7 +45,7 @@ def batch(
         workers: The size of a local cluster. By default, one worker per core.
         scheduler: The address of a running Dask scheduler.
         by: The column of markets. One model is fitted for each, and each home goes to its own.
-        effort: With --by: 'best' gains under 1% in accuracy, and takes up to three times as long.
+        effort: With --by: 'normal' and 'best' fit the same model, which is the most accurate one.
     """
     with cp.progress_bar():
         result = cp.batch(

@@ -4,6 +4,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 import comparand as cp
+from comparand.cli.imports import import_bare_lightgbm
 from comparand.cli.shell import (
     HOMES,
     OUTPUT,
@@ -52,7 +53,7 @@ def appraise(
         sales: The sales: CSV, Excel or Parquet, one file or several.
         out: The folder to write to.
         homes: The homes to value. By default each sale is valued at its own date, without itself.
-        effort: 'best' gains under 1% in accuracy, and takes up to three times as long.
+        effort: 'normal' and 'best' fit the same model, which is the most accurate one.
         quick: Leave out the backtest and the other studies, which take most of the time.
     """
     options = asdict(terms) | {
@@ -109,12 +110,13 @@ def fit(
         sales: The sales: CSV, Excel or Parquet, one file or several.
         out: The model file to write.
         until: Use only the sales up to this date.
-        effort: 'best' gains under 1% in accuracy, and takes up to three times as long.
+        effort: 'normal' and 'best' fit the same model, which is the most accurate one.
     """
     from comparand.writing import check_target
 
     table = read(sales, reading)
     check_target(out, table.paths)
+    import_bare_lightgbm()
     with cp.progress_bar():
         model = cp.fit(table, until=until, effort=effort, seed=output.seed)
     model.save(out)

@@ -10,8 +10,6 @@ from comparand.arrays import Flags, Floats, Ints
 from comparand.schema import Stored
 from comparand.valuation.comparables.areas import Areas
 from comparand.valuation.comparables.regression_kriging import Kriged, RegressionKriging
-from comparand.valuation.correction import direct_booster
-from comparand.valuation.correction.direct_booster import DirectBooster
 from comparand.valuation.correction.ensemble import Correction
 from comparand.valuation.correction.features import Describer, Draft, few_facts_names
 from comparand.valuation.correction.scales import MORE_FEATURES, ScaleModel
@@ -40,7 +38,6 @@ class Engine:
     few_facts_correction: Annotated[Correction | None, Stored("few_facts_correction")] = None
     """It takes over from the other as facts go missing."""
     scale_model: Annotated[ScaleModel | None, Stored("scale_model")] = None
-    direct_booster: Annotated[DirectBooster | None, Stored("direct_booster")] = None
 
     def __post_init__(self) -> None:
         described = self.describer.names(list(self.attributes))
@@ -48,7 +45,6 @@ class Engine:
             (self.correction, described),
             (self.few_facts_correction, few_facts_names(described)),
             (self.scale_model, (*described, *MORE_FEATURES)),
-            (self.direct_booster, direct_booster.feature_names(list(self.attributes))),
         ]
         if any(stage and stage.features != names for stage, names in given):
             raise ValueError("a stage was trained on other features than it would be given")
@@ -56,6 +52,11 @@ class Engine:
     @cached_property
     def describer(self) -> Describer:
         return Describer(self.kriging)
+
+    @property
+    def lines(self) -> list[str]:
+        """What a sale's price is adjusted for, after its date: each attribute, then each text."""
+        return [*self.attributes, *(text.name for text in self.kriging.texts)]
 
     def complete(self, homes: Encoded) -> Encoded:
         return self.areas.fill(homes) if self.areas else homes
@@ -84,13 +85,7 @@ class Engine:
         change, scales = self.change(draft, homes.folds), draft.deviations
         if self.scale_model:
             scales = self.scale_model.scales(draft, change, homes.folds)
-        log_values: Floats = draft.log_values + change
-        if booster := self.direct_booster:
-            direct = booster.log_values(self.kriging.additive, homes)
-            # It has only ever seen complete homes.
-            direct = np.where(homes.unknown.any(axis=1), log_values, direct)
-            log_values = booster.blend(log_values, scales, direct)
-        return log_values, scales
+        return draft.log_values + change, scales
 
     def estimate(self, homes: Encoded, usable: Flags | None = None) -> Estimate:
         draft, kriged = self.draft(homes, usable)

@@ -1,6 +1,7 @@
 """Fitting the engine, stage by stage, each on what the last one left unexplained."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,29 +11,30 @@ from comparand.compute import blocks, in_parallel
 from comparand.stats.network import Examples, Pairs
 from comparand.valuation.comparables.area_fitting import fit_areas
 from comparand.valuation.comparables.fitting import fit_regression_kriging
-from comparand.valuation.correction.direct_fitting import fit_direct_booster
 from comparand.valuation.correction.features import Draft, few_facts_names
-from comparand.valuation.correction.fitting import fit_networks, with_trees
+from comparand.valuation.correction.fitting import FEW_FACTS, USUAL, fit_networks, with_trees
 from comparand.valuation.correction.scale_fitting import fit_scale_model
-from comparand.valuation.effort import FEW_FACTS, Budget
 from comparand.valuation.engine import Engine
 from comparand.valuation.folds import ALL_FOLDS
 from comparand.valuation.inputs.altering import with_fewer_facts, with_one_change, without_place
 from comparand.valuation.inputs.encoding import NO_PARCEL, Encoded, Encoder
+from comparand.valuation.inputs.tokens import Tokens
 from comparand.valuation.outputs.intervals import Intervals
 
 CHUNK = 2048
 # These by trial.
-PAIRS = 6000
+PAIRS = 4500
 LARGEST_FALL = 0.02
 """Where the comparables alone fall further, as from a twin, a network could undo it only by harm."""
-MOST_SCALE_SALES = 20_000
-HIDDEN_SALES, MOST_COPIES, FEWEST_LACKING = 7000, 3, 200
+MOST_SCALE_SALES = 12_000
+HIDDEN_SALES, MOST_COPIES, FEWEST_LACKING = 6000, 2, 200
 """The rows with facts hidden: in all, per sale, and the fewest that a correction is learned from."""
+OF_PRICE = 0.3
+"""In their targets, the share of the price. The rest is the value from all the facts."""
 UNPLACED_SALES = 1000
 """More rows, which lack only their place, as many files do."""
-MOST_LATER_SALES = 2500
-"""Enough to measure a quantile of the errors to a few percent."""
+FEWEST_LATER_SALES, MOST_LATER_SALES = 50, 2500
+"""In each of two periods."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class HeldOut:
 
 
 def fit_engine(
-    sales: Encoded, log_prices: Floats, encoder: Encoder, budget: Budget, seed: int
+    sales: Encoded, tokens: dict[str, Tokens], log_prices: Floats, encoder: Encoder, seed: int
 ) -> tuple[Engine, Intervals, HeldOut]:
     """`log_prices` are about their median."""
     random = np.random.default_rng(seed)
@@ -55,44 +57,32 @@ def fit_engine(
     sales = areas.fill(sales) if areas else sales
     with progress.part(0, 0.4):
         kriging, neighbours, discounted = fit_regression_kriging(
-            sales, log_prices, encoder.extent, budget.kernel_steps, random
+            sales, log_prices, encoder.extent, random, tokens
         )
+    sales = kriging.sales
     engine = Engine(tuple(encoder.names), areas, kriging)
     progress.report("Weighing the comparables", 0.4)
     parts, names = blocks(len(sales), CHUNK), engine.describer.names(encoder.names)
     draft = _draft(engine, sales, neighbours)
-    with progress.part(0.5, 0.6 if budget.direct_rounds else 0.98):
+    later, ahead = _looking_ahead(engine, random)
+    with progress.part(0.5, 0.98):
         progress.report("Training the correction", 0)
-        examples = Examples(draft.features, log_prices - draft.log_values, draft.deviations)
-        correction = fit_networks(
-            names, examples, sales.folds, budget, seed, _ordered_pairs(engine, sales, random)
-        )
+        rows, both = np.r_[np.arange(len(sales)), later], Draft.stack([draft, ahead])
+        examples = Examples(both.features, log_prices[rows] - both.log_values, both.deviations)
+        folds, pairs = sales.folds[rows], _ordered_pairs(engine, sales, random)
+        correction = fit_networks(names, examples, folds, USUAL, seed, pairs)
         progress.report("Boosting the correction", 0.4)
-        engine = replace(engine, correction=with_trees(correction, examples, sales.folds, seed))
+        engine = replace(engine, correction=with_trees(correction, examples, folds, seed))
+        del both, examples
         progress.report("Calibrating the ranges", 0.7)
         engine = _with_fewer_facts(engine, encoder, draft, log_prices, random, seed)
 
-    def held_out() -> tuple[Floats, Floats]:
-        found = in_parallel(lambda part: engine.correct(sales[part], draft[part]), parts)
-        log_values, scales = map(np.concatenate, zip(*found, strict=True))
-        return log_values, scales
-
-    if budget.direct_rounds:
-        progress.report("Training the direct booster", 0.6)
-        booster = fit_direct_booster(
-            encoder.names,
-            kriging.additive,
-            sales,
-            log_prices,
-            *held_out(),
-            budget.direct_rounds,
-            seed,
-        )
-        engine = replace(engine, direct_booster=booster)
-    log_values, scales = held_out()
+    found = in_parallel(lambda part: engine.correct(sales[part], draft[part]), parts)
+    log_values, scales = map(np.concatenate, zip(*found, strict=True))
+    later_values, later_scales = engine.correct(sales[later], ahead)
     errors = log_prices - log_values
     intervals = Intervals.calibrate(
-        errors / scales, _later_scores(engine, sales, log_prices, random)
+        errors / scales, (log_prices[later] - later_values) / later_scales
     )
     unusual = discounted & (np.abs(errors) > intervals.multiple(0.9) * 2 * scales)
     return engine, intervals, HeldOut(log_values, scales, draft.distances, unusual)
@@ -152,12 +142,15 @@ def _with_fewer_facts(
     sales, names = engine.kriging.sales, engine.describer.names(encoder.names)
     whole = random.permutation(len(sales))[:MOST_SCALE_SALES]
     hidden = np.resize(whole, min(HIDDEN_SALES, MOST_COPIES * len(sales)))
-    altered = [with_fewer_facts(sales[hidden], encoder, random)]
+    texts = [text.name for text in engine.kriging.texts]
+    altered = [with_fewer_facts(sales[hidden], encoder, texts, random)]
     if encoder.origin or encoder.pseudo_coordinates:
         hidden = np.r_[hidden, whole[:UNPLACED_SALES]]
-        altered.append(without_place(sales[whole[:UNPLACED_SALES]], encoder, random))
+        altered.append(without_place(sales[whole[:UNPLACED_SALES]], encoder, texts, random))
     fewer = Draft.stack([_draft(engine, engine.complete(homes)) for homes in altered])
-    residuals = log_prices[hidden] - fewer.log_values - engine.change(fewer, sales.folds[hidden])
+    known = draft.log_values[hidden] + engine.change(draft[hidden], sales.folds[hidden])
+    targets = known + OF_PRICE * (log_prices[hidden] - known)
+    residuals = targets - fewer.log_values - engine.change(fewer, sales.folds[hidden])
     lacking = np.flatnonzero(fewer.completeness < 0.9)
     if len(lacking) >= FEWEST_LACKING:
         examples = Examples(
@@ -175,14 +168,18 @@ def _with_fewer_facts(
     )
 
 
-def _later_scores(
-    engine: Engine, sales: Encoded, log_prices: Floats, random: np.random.Generator
-) -> Floats:
-    """Scaled errors of the latest sales, valued from earlier comparables alone."""
-    cut = max(np.quantile(sales.years, 0.8, method="lower"), sales.years.max() - 1)
-    earlier = sales.years <= cut
-    rows = random.permutation(np.flatnonzero(~earlier))[:MOST_LATER_SALES]
-    if len(rows) < 50:
-        return np.empty(0)
-    estimate = engine.estimate(sales[rows], usable=earlier)
-    return np.asarray((log_prices[rows] - estimate.log_values) / estimate.scales)
+def _looking_ahead(engine: Engine, random: np.random.Generator) -> tuple[Ints, Draft]:
+    """Some of the latest sales, each drafted from earlier comparables alone, as a home is today.
+
+    Among all the sales, a flat in a new building always has neighbours. Tomorrow's has none.
+    """
+    sales = engine.kriging.sales
+    cuts = np.quantile(sales.years, [0.6, 0.8, 1], method="lower")
+    cuts = np.maximum(cuts, sales.years.max() - np.array([2, 1, 0]))
+    chosen, drafts = [np.empty(0, np.intp)], [engine.draft(sales[:1])[0][:0]]
+    for cut, end in pairwise(cuts):
+        rows = np.flatnonzero((sales.years > cut) & (sales.years <= end))
+        if len(rows) >= FEWEST_LATER_SALES:
+            chosen.append(random.permutation(rows)[:MOST_LATER_SALES])
+            drafts.append(engine.draft(sales[chosen[-1]], usable=sales.years <= cut)[0])
+    return np.concatenate(chosen), Draft.stack(drafts)

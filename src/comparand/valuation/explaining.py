@@ -4,10 +4,12 @@ import numpy as np
 import polars as pl
 
 from comparand import geo
+from comparand.reading.parsing import addresses
 from comparand.results import figure
 from comparand.valuation.comparables.adjustments import adjustments
 from comparand.valuation.fitted import Fitted
 from comparand.valuation.inputs.request import Request
+from comparand.valuation.inputs.tokens import WORDS, word_tokens
 from comparand.valuation.outputs.grid import CORRECTION, DATE, EQUITY, Grid
 from comparand.valuation.valuing import Valued
 
@@ -17,7 +19,10 @@ def grid_of(fitted: Fitted, request: Request, place: int, valued: Valued) -> Gri
     homes, encoder, kriging = request.homes, fitted.encoder, fitted.engine.kriging
     home = valued.table.row(0, named=True)
     home |= homes.facts.select("area", "latitude", "longitude").row(place, named=True)
-    home["attributes"] = {name: homes.table[name][place] for name in encoder.names}
+    home["address"] = addresses.cleaned(valued.homes.facts["address"])[0]
+    home["attributes"] = {
+        name: valued.homes.table[name][0] for name in encoder.names if name not in encoder.sources
+    }
 
     match = valued.estimate.kriged.match
     own, own_weight = valued.own_sales[0], valued.own_weights[0]
@@ -32,7 +37,7 @@ def grid_of(fitted: Fitted, request: Request, place: int, valued: Valued) -> Gri
         rows, weights = np.r_[rows, own], np.r_[weights, own_weight]
     lines[:, 0] += valued.indexing[0]
     sales = fitted.training_set.facts[rows].select(
-        "row", "id", "price", "date", "area", "latitude", "longitude",
+        "row", "id", "address", "price", "date", "area", "latitude", "longitude",
         own=fitted.parcel_index.parcels[rows] == valued.parcels[0],
     )  # fmt: skip
     origin = tuple(np.array([home["latitude"], home["longitude"]], float))
@@ -43,11 +48,26 @@ def grid_of(fitted: Fitted, request: Request, place: int, valued: Valued) -> Gri
     last = {CORRECTION: (1 - own_weight) * correction}
     if valued.shifts[0]:
         last[EQUITY] = (1 - own_weight) * valued.shifts[0]
-    names = (f"{n} (attribute)" if n in (DATE, CORRECTION, EQUITY) else n for n in encoder.names)
+    texts = [text.name for text in kriging.texts]
+    taken = (DATE, CORRECTION, EQUITY, *texts)
+    names = [*(f"{name} (attribute)" if name in taken else name for name in encoder.names), *texts]
     notices = request.notices
     if (column := encoder.area) is not None and valued.encoded.is_estimated(column)[0]:
         guess = encoder.numbers[column].value_of(valued.encoded.numbers[0, column])
         notices += (f"Its area is not known, and is estimated at {figure(guess)}.",)
     date = fitted.last_date and (request.dates[place] or fitted.last_date)
     by_line = dict(zip([DATE, *names], lines.T, strict=True))
-    return Grid.build(home, request.terms.level, date, sales, by_line, last, notices)
+    return Grid.build(
+        home, request.terms.level, date, sales, by_line, last, _words(fitted, valued), notices
+    )
+
+
+def _words(fitted: Fitted, valued: Valued) -> pl.DataFrame:
+    """What each word of the home's description multiplies its value by, the weightiest first."""
+    table = pl.DataFrame(schema={"word": pl.String, "factor": pl.Float64})
+    for text in (text for text in fitted.engine.kriging.texts if text.name == WORDS):
+        tokens, words = word_tokens(valued.homes.facts["description"])
+        known, columns, x = text.vocabulary.entries(tokens)
+        logs = x * text.coefficients[valued.encoded.folds[0], columns]
+        table = pl.DataFrame({"word": words.filter(known), "factor": np.exp(logs)})
+    return table.sort(pl.col("factor").log().abs(), descending=True, maintain_order=True)

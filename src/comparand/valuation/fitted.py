@@ -15,9 +15,11 @@ from comparand.stats.accuracy import Accuracy
 from comparand.valuation.additive.effects import WEIGHTY
 from comparand.valuation.engine import Engine
 from comparand.valuation.folds import ALL_FOLDS
+from comparand.valuation.inputs.derived import Deriver
 from comparand.valuation.inputs.encoding import Encoder
 from comparand.valuation.inputs.history import History
 from comparand.valuation.inputs.parcels import ParcelIndex
+from comparand.valuation.inputs.tokens import WORDS
 from comparand.valuation.inputs.training_set import TrainingSet
 from comparand.valuation.outputs.equity import Equity
 from comparand.valuation.outputs.intervals import Intervals
@@ -30,6 +32,7 @@ class Fitted:
     """Every per-sale array is in the order of the training set."""
 
     training_set: Annotated[TrainingSet, Stored("training_set")]
+    deriver: Annotated[Deriver, Stored("deriver")]
     encoder: Annotated[Encoder, Stored("encoder")]
     parcel_index: Annotated[ParcelIndex, Stored("parcel_index")]
     parcel_folds: Annotated[Ints, Stored("parcel_folds", "parcel")]
@@ -57,10 +60,21 @@ class Fitted:
 
     @cached_property
     def weighty(self) -> Flags:
-        """Per attribute: whether the model leans on it, for its effect or to place a home."""
+        """Per attribute: whether the model leans on its column, for its effect or to place a home."""
         weighty = self.engine.kriging.additive.importance > WEIGHTY
         weighty[[k for k in (self.encoder.area, self.encoder.place) if k is not None]] = True
-        return weighty
+        return weighty & ~self.encoder.is_derived
+
+    @cached_property
+    def leans_on(self) -> dict[str, bool]:
+        """The same by header, for the attributes, the address and the description that it uses."""
+        roles, texts = self.training_set.layout.roles, self.engine.kriging.texts
+        used = {
+            roles.address: self.deriver.gazetteer is not None,
+            roles.description: any(text.name == WORDS for text in texts),
+        }
+        leans_on = dict(zip(self.encoder.names, map(bool, self.weighty), strict=True))
+        return leans_on | {header: True for header, is_used in used.items() if header and is_used}
 
     @cached_property
     def levels(self) -> tuple[Floats, Floats]:

@@ -17,13 +17,14 @@ from comparand.sales import Homes, Sales
 from comparand.stats.accuracy import Accuracy
 from comparand.text import count
 from comparand.valuation.additive.selection import select_attributes
-from comparand.valuation.effort import BUDGETS
 from comparand.valuation.engine_fitting import fit_engine
 from comparand.valuation.fitted import Fitted
 from comparand.valuation.folds import ALL_FOLDS, FOLDS
+from comparand.valuation.inputs.derived import Deriver
 from comparand.valuation.inputs.encoding import Encoded, Encoder, years_of
 from comparand.valuation.inputs.land import signs_that_hold
 from comparand.valuation.inputs.parcels import ParcelIndex
+from comparand.valuation.inputs.tokens import PLACE, WORDS, Tokens, place_tokens
 from comparand.valuation.inputs.training_set import TrainingSet
 from comparand.valuation.model import Model
 from comparand.valuation.outputs.equity import Equity
@@ -80,9 +81,11 @@ def fit_training_set(training_set: TrainingSet, source: str) -> Fitted:
 
 def _fit(training_set: TrainingSet, source: str) -> Fitted:
     sales, seed = training_set.homes, training_set.seed
-    encoder = Encoder.fit(sales.with_attributes(select_attributes(sales)))
-    cells, years, prices = encoder.cells(sales), years_of(sales), sales.numbers("price")
-    index = ParcelIndex.of(sales, sales.facts["id_key"], cells)
+    years, prices = years_of(sales), sales.numbers("price")
+    deriver, derived = Deriver.fit(sales.with_attributes(select_attributes(sales)), years)
+    sales, encoder = derived.homes, Encoder.fit(derived.homes, deriver.sources)
+    cells = encoder.cells(sales)
+    index = ParcelIndex.of(derived, sales.facts["id_key"], encoder.as_written(cells))
     parcels = int(index.parcels.max()) + 1
     _require(parcels, "distinct home", source, FEWEST_HOMES)
     parcel_folds = (np.random.default_rng(seed).permutation(parcels) % FOLDS).astype(np.int8)
@@ -92,15 +95,17 @@ def _fit(training_set: TrainingSet, source: str) -> Fitted:
     log_prices = np.log(prices)
     # Rounded, so that one price cannot shift every target and so change every tree.
     centre = round(float(np.median(log_prices)), 1)
-    engine, intervals, held_out = fit_engine(
-        encoded, log_prices - centre, encoder, BUDGETS[training_set.effort], seed
-    )
+    tokens = {WORDS: Tokens.of_hashes(sales.facts["words"])}
+    if derived.addresses is not None:
+        tokens[PLACE] = place_tokens(derived.addresses)
+    engine, intervals, held_out = fit_engine(encoded, tokens, log_prices - centre, encoder, seed)
 
     logs, reach = centre + held_out.log_values, intervals.multiple(0.9) * held_out.scales
     price_level = engine.kriging.additive.index.at(years, np.full(len(years), ALL_FOLDS))
     table = {"value": rounded(np.exp(logs)), "scale": held_out.scales, "unusual": held_out.unusual}
     return Fitted(
         training_set,
+        deriver,
         encoder,
         index,
         parcel_folds,

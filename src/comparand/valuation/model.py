@@ -113,7 +113,9 @@ class Model(Result):
         held_out = self.fitted.held_out.select("unusual", held_out_value="value")
         years = pl.Series("year", self.fitted.history.years)
         return (
-            self.fitted.training_set.facts.drop("id_key").with_columns(years, *held_out).sort("row")
+            self.fitted.training_set.facts.drop("id_key", "words")
+            .with_columns(years, *held_out)
+            .sort("row")
         )
 
     @property
@@ -125,8 +127,8 @@ class Model(Result):
     @property
     def unused(self) -> list[str]:
         """The sales' attributes that were found to say nothing of the price."""
-        used = set(self.fitted.encoder.names)
-        return [name for name in self.layout.features if name not in used]
+        names = filter(None, (*self.layout.features, self.layout.roles.description))
+        return [name for name in names if name not in self.fitted.leans_on]
 
     def equity_shifts(self, values: Floats, years: Floats) -> Floats:
         """What `equity=1` adds to the log of each value. Years count from 1970."""
@@ -134,15 +136,23 @@ class Model(Result):
 
     def drivers(self) -> pl.DataFrame:
         """How much each attribute typically moves the price between neighbouring homes."""
-        effects = np.expm1(self.fitted.engine.kriging.additive.importance)
-        table = pl.DataFrame({"attribute": self.fitted.encoder.names, "typical effect": effects})
+        kriging = self.fitted.engine.kriging
+        logs = np.r_[kriging.additive.importance, [text.variance**0.5 for text in kriging.texts]]
+        names = pl.Series(self.fitted.engine.lines, dtype=pl.String)
+        table = pl.DataFrame({"attribute": names, "typical effect": np.expm1(logs)})
         return table.sort("typical effect", descending=True, maintain_order=True)
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "sales": len(self.facts),
             "last_date": plain(self.last_date),
-            "features": self.fitted.encoder.names,
+            "features": [
+                n for n in self.fitted.encoder.names if n not in self.fitted.encoder.sources
+            ],
+            "derived": [
+                *self.fitted.encoder.sources,
+                *(t.name for t in self.fitted.engine.kriging.texts),
+            ],
             "unused": self.unused,
             "effort": self.fitted.training_set.effort,
             "seed": self.fitted.training_set.seed,
@@ -181,11 +191,13 @@ class Model(Result):
 
     def _request(self, homes: Source | Homes, options: dict[str, Any]) -> Request:
         fitted = self.fitted
-        weights = dict(zip(fitted.encoder.names, fitted.weighty, strict=True))
-        request = make_request(homes, options, self.layout, self.last_date, weights, fitted.levels)
+        request = make_request(
+            homes, options, self.layout, self.last_date, fitted.leans_on, fitted.levels
+        )
         if not request.as_is:
             check_columns(
                 request.homes,
+                fitted.deriver,
                 fitted.encoder,
                 fitted.engine.kriging,
                 fitted.training_set.attributes,

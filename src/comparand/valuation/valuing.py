@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from comparand.arrays import Flags, Floats, Ints
-from comparand.sales import DAYS_PER_YEAR
+from comparand.sales import DAYS_PER_YEAR, Homes
+from comparand.valuation.additive.texts import with_text_effects
 from comparand.valuation.comparables.adjustments import adjustments
 from comparand.valuation.engine import Estimate
 from comparand.valuation.fitted import Fitted
@@ -15,6 +16,7 @@ from comparand.valuation.inputs.checks import check_cells
 from comparand.valuation.inputs.encoding import NO_PARCEL, Encoded
 from comparand.valuation.inputs.history import NO_SALE
 from comparand.valuation.inputs.request import Request
+from comparand.valuation.inputs.tokens import tokens_of
 from comparand.valuation.outputs.notes import remark
 from comparand.valuation.outputs.values import rounded
 
@@ -24,6 +26,8 @@ class Valued:
     """Some rows of a request. Every array has an entry per home."""
 
     table: pl.DataFrame
+    homes: Homes
+    """With the derived attributes."""
     encoded: Encoded
     estimate: Estimate
     parcels: Ints
@@ -44,8 +48,10 @@ def value_part(fitted: Fitted, request: Request, part: slice) -> Valued:
     scope, index = fitted.scope, fitted.parcel_index
     dates = request.dates[part].to_physical().to_numpy() / DAYS_PER_YEAR
     years = np.where(np.isnan(dates) | (not scope.has_dates), scope.last_year, dates)
+    derived = fitted.deriver.derive(homes, years)
+    homes = derived.homes
     checked = check_cells(homes, fitted.encoder, request.as_is)
-    parcels = index.find(homes, checked.given)
+    parcels = index.find(derived, fitted.encoder.as_written(checked.given))
     before, on_the_day, after = fitted.history.around(parcels, years)
 
     # A home that is valued on the day of its own sale is being tested against that price.
@@ -58,7 +64,9 @@ def value_part(fitted: Fitted, request: Request, part: slice) -> Valued:
         parcels=np.where(is_held_out, parcels, NO_PARCEL),
         folds=np.where(is_held_out, fitted.parcel_folds[np.maximum(parcels, 0)], ALL_FOLDS),
     )
-    encoded = fitted.engine.complete(encoded)
+    texts = fitted.engine.kriging.texts
+    tokens = {text.name: tokens_of(text.name, derived) for text in texts}
+    encoded = fitted.engine.complete(with_text_effects(encoded, texts, tokens))
     estimate = fitted.engine.estimate(encoded)
     logs, scales = fitted.centre + estimate.log_values, estimate.scales
     shifts = terms.equity * fitted.equity_shifts(logs, years)
@@ -76,7 +84,14 @@ def value_part(fitted: Fitted, request: Request, part: slice) -> Valued:
         logs[rows] += weights[rows] * (paid - logs[rows])
 
     remarks = remark(
-        homes, checked, encoded, estimate.distances, fitted.encoder, fitted.weighty, scope
+        derived,
+        checked,
+        encoded,
+        estimate.distances,
+        fitted.encoder,
+        fitted.weighty,
+        [*tokens],
+        scope,
     )
     neighbours = estimate.kriged.match.neighbours
     has_own = ((index.parcels[neighbours] == parcels[:, None]) & (neighbours >= 0)).any(axis=1)
@@ -91,7 +106,9 @@ def value_part(fitted: Fitted, request: Request, part: slice) -> Valued:
         homes, _figures(fitted, logs, scales, terms.level), request.homes.has("id")
     )
     has_seen = (parcels >= 0) & ~is_test & (not terms.held_out)
-    return Valued(table, encoded, estimate, parcels, has_seen, shifts, own, weights, indexing)
+    return Valued(
+        table, homes, encoded, estimate, parcels, has_seen, shifts, own, weights, indexing
+    )
 
 
 def _price_level(fitted: Fitted, request: Request, homes: Encoded) -> tuple[Floats, Floats]:

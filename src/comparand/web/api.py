@@ -19,8 +19,9 @@ MOST_HOMES = 10_000
 MOST_CELLS = 2_000_000
 MOST_CHOICES = 60
 Text = Annotated[str, StringConstraints(max_length=1000)]
+Cell = Annotated[str, StringConstraints(max_length=20_000)]
 Home = Annotated[
-    dict[Text, Text | bool | int | float | None], Field(min_length=1, max_length=MOST_COLUMNS)
+    dict[Text, Cell | bool | int | float | None], Field(min_length=1, max_length=MOST_COLUMNS)
 ]
 
 
@@ -110,7 +111,15 @@ def fields_of(model: Model) -> list[dict[str, Any]]:
                 "choices": list(labels) if len(labels) <= MOST_CHOICES else [],
             },
         )
-    return list(fields.values())
+    texts: dict[str, dict[str, Any]] = {
+        header: {"name": header, "type": "string", "example": example, "choices": []}
+        for header, example in (
+            (roles.address, facts["address"][middle]),
+            (roles.description, None),
+        )
+        if header and header in model.fitted.leans_on
+    }
+    return list((texts | fields).values())
 
 
 def home_schema(model: Model) -> dict[str, Any]:

@@ -26,6 +26,8 @@ from comparand.valuation.inputs.attributes import CLIP
 from comparand.valuation.inputs.encoding import Encoded, encode_sales
 
 PROJECTED_YEARS = 10
+GROWTH = 0.03
+"""The yearly rise expected of a market whose own sales say nothing. By trial, on rolling origins."""
 MOST_LEVELS = 1200
 MOST_LEVELS_EACH = 200
 """Dummies across all categories, and for one. Rarer levels are left to the comparables."""
@@ -111,6 +113,7 @@ def _pilot(sales: Encoded, log_prices: Floats) -> _Pilot:
     knots, periods = [_knots(column) for column in sales.numbers.T], months_of(sales.years)
     design = _design(sales, knots, periods)
     precision = design.with_trend(Trend.usual(), periods)
+    log_prices = log_prices - sales.of_texts[np.arange(len(sales)), sales.folds]
     weights: Floats = np.ones(len(sales))
     noise = 0.15
     for _ in range(3):
@@ -128,6 +131,14 @@ def unexplained_by(sales: Encoded, log_prices: Floats) -> Floats:
     return _pilot(sales, log_prices).residuals
 
 
+def first_effects(sales: Encoded, log_prices: Floats) -> tuple[Floats, Floats]:
+    """On a quick fit: what the attributes and the date leave, and their effects as (sale, effect)."""
+    pilot = _pilot(sales, log_prices)
+    matrix, coefficients = pilot.design.matrix.tocsc(), pilot.coefficients
+    effects = [matrix[:, a:b] @ coefficients[a:b] for a, b in pairwise(pilot.design.edges)]
+    return log_prices - np.sum(effects, axis=0), np.transpose(effects)
+
+
 def fit_level(sales: Homes) -> tuple[Level, Encoded]:
     """The quality-adjusted price level, and the sales as it saw them."""
     # A rent or a fee rises with the market, and would take part of the rise for quality.
@@ -141,7 +152,8 @@ def fit_level(sales: Homes) -> tuple[Level, Encoded]:
 
 def fit_additive(sales: Encoded, log_prices: Floats) -> Additive:
     """`log_prices` are about their median."""
-    pilot, folds = _pilot(sales, log_prices), sales.folds
+    folds, of_texts = sales.folds, sales.of_texts
+    pilot = _pilot(sales, log_prices)
     knots, design, weights, noise = pilot.knots, pilot.design, pilot.weights, pilot.noise
     trend, periods = pilot.level.trend, pilot.level.times
     precision = design.with_trend(trend, periods)
@@ -151,7 +163,7 @@ def fit_additive(sales: Encoded, log_prices: Floats) -> Additive:
 
     def without(fold: int) -> Floats:
         rows = np.flatnonzero(folds != fold)
-        current = log_prices - drift.at(sales.in_fold(fold)) if drift else log_prices
+        current = log_prices - of_texts[:, fold] - (drift.at(sales.in_fold(fold)) if drift else 0)
         found = design.products(current, weights, rows, noise).solve(precision * noise**2)
         # The pilot's weights saw this fold's prices, which in a small market can tell.
         for _ in range(2 if len(sales) < SMALL_MARKET else 0):
@@ -222,11 +234,11 @@ def _selection(sales: Encoded, periods: Floats) -> Floats:
     return np.column_stack([excess * ~lacks, excess * lacks])
 
 
-def cells_of(sales: Encoded) -> Ints:
+def cells_of(sales: Encoded, size: int = CELL_SIZE) -> Ints:
     """Small patches of the map. Cell 0 holds the sales that have no place."""
     cells = np.zeros(len(sales), np.intp)
     if sales.position.any():
-        order, edges = split_order(sales.position, CELL_SIZE)
+        order, edges = split_order(sales.position, size)
         cells[order] = np.repeat(np.arange(1, len(edges)), np.diff(edges))
         cells[~sales.placed] = 0
     return cells
@@ -245,7 +257,8 @@ def _index(trend: Trend, periods: Floats, levels: Floats, years: Floats) -> tupl
         return Curve(periods, flat), Curve(periods, np.zeros((1, 2)))
     ahead = periods[-1] + MONTH * np.arange(1, 12 * PROJECTED_YEARS + 1)
     carry, variance = trend.project(periods, ahead)
-    index = Curve(np.r_[periods, ahead], np.hstack([levels, levels @ carry.T]))
+    growth = GROWTH * (ahead - periods[-1] - carry @ (periods - periods[-1]))
+    index = Curve(np.r_[periods, ahead], np.hstack([levels, levels @ carry.T + growth]))
     # Before the first sale the level is held flat, and is as uncertain as after the last.
     variance = np.maximum.accumulate(variance)
     times = np.r_[periods[0] + periods[-1] - ahead[::-1], periods[[0, -1]], ahead]

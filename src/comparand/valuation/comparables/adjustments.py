@@ -11,7 +11,7 @@ from comparand.valuation.inputs.encoding import Encoded
 def adjustments(
     kriging: RegressionKriging, homes: Encoded, sales: Ints, are_own: bool = False
 ) -> Floats:
-    """(pair, line), in log price, from each sale to the home beside it: the date, then each attribute.
+    """(pair, line), in log price, from each sale to the home beside it: the date, each attribute, each text.
 
     An attribute that is not known is not adjusted for, and those that are known answer for what
     usually comes with them. A home's own sale is adjusted only for what is known to have changed.
@@ -31,4 +31,8 @@ def adjustments(
         lines += implied[:, :attributes]
         lines[:, :numbers] += implied[:, attributes:]
     lines[homes.unknown] = 0
-    return np.column_stack([date, lines])
+    texts = kriging.text_adjustments(homes, sales[:, None])[:, 0]
+    if are_own:
+        # New words for the same home are no change to it.
+        texts[:] = 0
+    return np.column_stack([date, lines, texts])

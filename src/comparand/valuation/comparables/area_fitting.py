@@ -6,9 +6,8 @@ from comparand.valuation.comparables.areas import Areas, clues_to_area
 from comparand.valuation.comparables.fitting import fit_regression_kriging
 from comparand.valuation.inputs.encoding import Encoded, Encoder
 
-# Both by trial.
 FEWEST_KNOWN = 100
-STEPS = 150
+"""By trial."""
 
 
 def fit_areas(sales: Encoded, encoder: Encoder, random: np.random.Generator) -> Areas | None:
@@ -21,6 +20,4 @@ def fit_areas(sales: Encoded, encoder: Encoder, random: np.random.Generator) -> 
         return None
     clues, unit = clues_to_area(sales[rows], column), encoder.numbers[column].deviation
     logs = unit * sales.numbers[rows, column].astype(float)
-    return Areas(
-        column, unit, fit_regression_kriging(clues, logs, encoder.extent, STEPS, random)[0]
-    )
+    return Areas(column, unit, fit_regression_kriging(clues, logs, encoder.extent, random, {})[0])

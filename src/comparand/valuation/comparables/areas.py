@@ -34,7 +34,13 @@ class Areas:
 
 
 def clues_to_area(homes: Encoded, column: int) -> Encoded:
-    """The homes without their areas, or their dates."""
+    """The homes without their areas, dates or texts."""
     numbers, missing = homes.numbers.copy(), homes.missing.copy()
     numbers[:, column] = missing[:, column] = 0
-    return replace(homes, numbers=numbers, missing=missing, years=np.zeros(len(homes)))
+    return replace(
+        homes,
+        numbers=numbers,
+        missing=missing,
+        years=np.zeros(len(homes)),
+        text_effects=homes.text_effects[:, :0],
+    )

@@ -21,6 +21,7 @@ from comparand.valuation.additive.effects import WEIGHTY
 from comparand.valuation.comparables.regression_kriging import RegressionKriging
 from comparand.valuation.folds import ALL_FOLDS
 from comparand.valuation.inputs.checks import Checked, check_cells
+from comparand.valuation.inputs.derived import Deriver
 from comparand.valuation.inputs.encoding import Encoder
 from comparand.valuation.inputs.parcels import ParcelIndex
 
@@ -36,6 +37,7 @@ FEW_LEVELS = 30
 
 def check_columns(
     homes: Homes,
+    deriver: Deriver,
     encoder: Encoder,
     kriging: RegressionKriging,
     sales: pl.DataFrame,
@@ -46,6 +48,8 @@ def check_columns(
     if len(rows) < FEWEST_HOMES:
         return
     few = homes.take(rows[np.linspace(0, len(rows) - 1, min(len(rows), MOST_HOMES)).astype(int)])
+    derived = deriver.derive(few, np.zeros(len(few)))
+    few = derived.homes
     checked, position = check_cells(few, encoder, as_is=False), encoder.positions(few)
     placed = position[~np.isnan(position).any(axis=1)] if position.any() else position[:0]
     nearby: Ints = np.arange(len(sales))[:: 1 + len(sales) // 2000]
@@ -54,7 +58,7 @@ def check_columns(
 
     def is_borne_out(column: int) -> bool:
         """Whether the homes that have sold have the numbers that they had then."""
-        parcels = index.find(few, checked.given)
+        parcels = index.find(derived, encoder.as_written(checked.given))
         rows = np.flatnonzero(np.isin(index.parcels, parcels))
         sold = set(zip(index.parcels[rows], sales[encoder.names[column]].gather(rows), strict=True))
         pairs = zip(parcels, checked.given.values[:, column], strict=True)
@@ -85,6 +89,8 @@ def _of_numbers(
 ) -> Iterator[tuple[int, str]]:
     additive = kriging.additive
     for column, number in enumerate(encoder.numbers):
+        if encoder.is_derived[column]:
+            continue
         is_weighty = additive.importance[column] > WEIGHTY or column == encoder.area
         name, given = repr(number.name), checked.given.values[:, column]
         real = ~np.isnan(given) & ~checked.coded[:, column]

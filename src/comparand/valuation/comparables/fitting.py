@@ -6,20 +6,29 @@ from comparand import progress
 from comparand.arrays import Flags, Floats, Ints
 from comparand.compute import blocks, in_parallel
 from comparand.valuation.additive.effects import Additive
-from comparand.valuation.additive.fitting import fit_additive
+from comparand.valuation.additive.fitting import SMALL_MARKET, fit_additive
+from comparand.valuation.additive.text_fitting import fit_texts
+from comparand.valuation.additive.texts import with_text_effects
 from comparand.valuation.additive.unknown_fitting import fit_unknowns
-from comparand.valuation.comparables.features import POSITION_ERROR, PREDICTOR, TIME, KernelFeatures
+from comparand.valuation.comparables.features import (
+    ATTRIBUTES,
+    POSITION_ERROR,
+    PREDICTOR,
+    TIME,
+    KernelFeatures,
+)
 from comparand.valuation.comparables.kernel_fitting import BATCH, Learner
 from comparand.valuation.comparables.regression_kriging import RegressionKriging
 from comparand.valuation.comparables.search import Search, Space
 from comparand.valuation.comparables.weights import Comparables
 from comparand.valuation.folds import ALL_FOLDS, FOLDS
 from comparand.valuation.inputs.encoding import Encoded
+from comparand.valuation.inputs.tokens import Tokens
 
 # By trial.
 MOST_ATTRIBUTES = 20
 SEARCHED_ATTRIBUTES = 7
-FEWEST_STEPS, MOST_PASSES = 210, 3
+FEWEST_STEPS, MOST_STEPS = 150, 400
 MANY_LEVELS = 50
 WALK = 300
 """One standard deviation in the attributes counts as much as a walk past this many sales."""
@@ -29,10 +38,19 @@ CHUNK = 2048
 
 
 def fit_regression_kriging(
-    sales: Encoded, log_prices: Floats, extent: float, steps: int, random: np.random.Generator
+    sales: Encoded,
+    log_prices: Floats,
+    extent: float,
+    random: np.random.Generator,
+    tokens: dict[str, Tokens],
 ) -> tuple[RegressionKriging, Ints, Flags]:
     """Also returns each sale's neighbours among the others, and whether its price lost weight."""
     progress.report("Fitting the additive model", 0)
+    texts = fit_texts(sales, tokens, log_prices)
+    if texts and len(sales) < SMALL_MARKET:
+        # Few sales give noisy curves, which are better once the texts have taken their share.
+        texts = fit_texts(with_text_effects(sales, texts, tokens), tokens, log_prices)
+    sales = with_text_effects(sales, texts, tokens)
     additive = fit_additive(sales, log_prices)
 
     def residuals_in(fold: int) -> Floats:
@@ -47,14 +65,22 @@ def fit_regression_kriging(
         additive,
         residuals[ALL_FOLDS],
         extent,
-        steps,
         random,
     )
     few = slice(None, None, 1 + len(sales) // 1000)
     points = comparables.features.points(sales[few], additive.linear_predictor(sales[few]))
     usual = float(np.median(comparables.weigh(points, neighbours[few]).variances))
     unknowns = fit_unknowns(additive, sales, usual)
-    kriging = RegressionKriging(sales, additive, comparables, unknowns, residuals, deflated)
+    kriging = RegressionKriging(
+        sales,
+        additive,
+        texts,
+        comparables,
+        unknowns,
+        residuals,
+        deflated,
+        log_prices.astype(np.float32),
+    )
     return kriging, neighbours, discounted
 
 
@@ -63,7 +89,6 @@ def _fit_comparables(
     additive: Additive,
     residuals: Floats,
     extent: float,
-    steps: int,
     random: np.random.Generator,
 ) -> tuple[Comparables, Ints, Flags]:
     """Also returns each sale's neighbours among the others, and whether its price lost weight."""
@@ -73,15 +98,18 @@ def _fit_comparables(
     points = features.points(sales, linear_predictor)
     trimmed = np.clip(residuals, *np.quantile(residuals, [0.01, 0.99]))
     variance = 0.3 * max(float(trimmed.var()), 1e-4)
-    learner = Learner.begin(points, relevance, len(features.numbers), extent, variance)
+    groups = _finest_categories(sales, features)
+    learner = Learner.begin(points, relevance, len(features.numbers), extent, variance, groups)
     search = Search.build(points.features, *_spaces(sales, features, relevance, extent))
     neighbours = _find(search, features.points(sales, additive.linear_predictor(sales)).features)
     progress.report("Learning the comparables", 0.3)
-    # More passes over a small market would only fit its noise.
-    steps = min(steps, max(FEWEST_STEPS, MOST_PASSES * len(sales) // BATCH))
+    steps = int(np.clip(len(sales) // BATCH, FEWEST_STEPS, MOST_STEPS))
     rows = random.permutation(len(sales))[: steps * BATCH]
     excess = _excess_variance(residuals, neighbours, variance / 30)
-    learner.learn(points, residuals, excess, rows, neighbours[rows], steps)
+    # Each sale's neighbours are seen as its own fold sees them, or its price would be among theirs.
+    members, of_texts = np.column_stack([neighbours[rows], rows]), sales.of_texts
+    targets = residuals[members] - of_texts[members, sales.folds[rows, None]]
+    learner.learn(points, excess, members, targets.astype(np.float32), steps)
 
     kernel = learner.kernel()
     noise = kernel.noise(points.covariates)
@@ -107,6 +135,13 @@ def _choose_attributes(
         extent,
     )
     return features, np.r_[importance.max(initial=0), importance[chosen]] ** 0.6 + 1e-3
+
+
+def _finest_categories(sales: Encoded, features: KernelFeatures) -> Ints:
+    """The two kernel features with the most levels, or none unless one has many."""
+    levels = sales.codes[:, features.categories].max(axis=0)
+    finest = np.argsort(-levels, kind="stable") if (levels >= MANY_LEVELS).any() else levels[:0]
+    return ATTRIBUTES + len(features.numbers) + np.resize(finest, 2 * bool(len(finest)))
 
 
 def _spaces(

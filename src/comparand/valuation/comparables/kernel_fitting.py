@@ -38,6 +38,9 @@ TERMS = np.array(
         (0.0, 2.0, 0.2, 0.02, 0.01, 0.02),  # attributes whose worth varies by place
     ]
 )
+GROUP_TERMS = np.array([(0.3, 0.1, 0.0, 0.1, 0.01, 0.3), (0.15, 0.3, 0.1, 0.03, 0.01, 0.1)])
+"""Two more, for homes of one building or street, which hold even where the map is unsure."""
+GROUP_RATE = 3.0
 
 
 @dataclass
@@ -50,17 +53,28 @@ class Learner:
 
     @classmethod
     def begin(
-        cls, sales: Points, relevance: Floats, numbers: int, extent: float, variance: float
+        cls,
+        sales: Points,
+        relevance: Floats,
+        numbers: int,
+        extent: float,
+        variance: float,
+        groups: Ints,
     ) -> "Learner":
-        """`relevance` has an entry for the linear predictor, then each of the `numbers`, then each category."""
+        """`relevance` has an entry for the linear predictor, then each of the `numbers`, then each category.
+
+        `groups` are the kernel features of the two finest categories, or none.
+        """
         width = sales.features.shape[1] - SHIFT
         caps = np.full(width, 1e9, np.float32)
         caps[PARCEL - SHIFT] = caps[ATTRIBUTES - SHIFT + numbers :] = 1
         shares = np.full(width - PREDICTOR + SHIFT, 1e-3)
         shares[: len(relevance)] = relevance / relevance.sum()
-        share, per_extent, per_km, per_year, per_parcel, per_attribute = TERMS.T
+        terms = np.vstack([TERMS[:-1], GROUP_TERMS[: len(groups)], TERMS[-1:]])
+        share, per_extent, per_km, per_year, per_parcel, per_attribute = terms.T
         distance = per_extent / extent + per_km
         rates = np.column_stack([distance, per_year, per_parcel, np.outer(per_attribute, shares)])
+        rates[len(TERMS) - 1 + np.arange(len(groups)), groups - SHIFT] = GROUP_RATE
         slopes = np.full(width, 1e-30)
         slopes[PREDICTOR - SHIFT : ATTRIBUTES - SHIFT + numbers] = (
             0.15 * variance * shares[: numbers + 1]
@@ -68,7 +82,7 @@ class Learner:
         noise = np.zeros(sales.covariates.shape[1])
         noise[0] = np.log(0.15 * variance)
         start = [np.log(rates), np.log(share[:-1] * variance), np.log(slopes), noise]
-        pooled = [np.zeros(width), np.zeros(len(TERMS))]
+        pooled = [np.zeros(width), np.zeros(len(rates))]
         return cls(caps, start, [np.zeros_like(part) for part in start] + pooled)
 
     def kernel(self) -> Kernel:
@@ -80,40 +94,34 @@ class Learner:
         return Kernel(self.caps, *(part.astype(np.float32) for part in parts))
 
     def learn(
-        self,
-        sales: Points,
-        residuals: Floats,
-        excess: Floats,
-        rows: Ints,
-        neighbours: Ints,
-        steps: int,
+        self, sales: Points, excess: Floats, members: Ints, residuals: Floats, steps: int
     ) -> None:
-        """Take `steps` over the sales in `rows`, in that order and round again.
+        """Take `steps` over the rows of `members`, in that order and round again.
 
+        `members` and `residuals` are (row, point): a sale's neighbours, then itself.
         `excess` is each sale's extra noise, which keeps a mistyped price from teaching anything.
         """
         optimisers = [Adam(move, (0.8, 0.98), DAMPING) for move in self.moves]
-        batch = min(BATCH, len(rows))
+        batch = min(BATCH, len(members))
         for step in range(1, steps + 1):
-            chosen = np.arange((step - 1) * batch, step * batch) % len(rows)
-            gradients = self._gradients(sales, residuals, excess, rows[chosen], neighbours[chosen])
+            chosen = np.arange((step - 1) * batch, step * batch) % len(members)
+            gradients = self._gradients(sales, excess, members[chosen], residuals[chosen].ravel())
             rate = LEARNING_RATE * min(1, step / 10, 1.5 * (1 - (step - 1) / steps))
             for adam, gradient, stride in zip(optimisers, gradients, STRIDES, strict=True):
                 # A standard normal prior holds each log parameter near its start.
-                adam.step(gradient / batch + adam.parameters / len(residuals), stride * rate)
+                adam.step(gradient / batch + adam.parameters / len(excess), stride * rate)
 
     def _gradients(
-        self, sales: Points, residuals: Floats, excess: Floats, rows: Ints, neighbours: Ints
+        self, sales: Points, excess: Floats, rows: Ints, targets: Floats
     ) -> list[Floats]:
         kernel = self.kernel()
         # Only the sales of this batch are gathered, so a step costs the same in any market.
-        members = np.column_stack([neighbours, rows]).ravel()
+        members = rows.ravel()
         points = sales[members]
         noise = kernel.noise(points.covariates)
         inflated = noise + excess[members]
-        targets = residuals[members].astype(np.float32)
         slots = np.arange(len(members), dtype=np.int32).reshape(len(rows), kriging.SIZE)
-        homes, slots = slots[:, -1], np.where(neighbours < 0, -1, slots[:, :-1])
+        homes, slots = slots[:, -1], np.where(rows[:, :-1] < 0, -1, slots[:, :-1])
         terms, width = kernel.rates.shape
         by_noise = np.empty((len(rows), kriging.SIZE), np.float32)
 

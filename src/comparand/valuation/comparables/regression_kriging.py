@@ -15,6 +15,7 @@ import numpy as np
 from comparand.arrays import Flags, Floats, Ints
 from comparand.schema import Stored
 from comparand.valuation.additive.effects import Additive
+from comparand.valuation.additive.texts import Text
 from comparand.valuation.additive.unknowns import Unknowns
 from comparand.valuation.comparables.features import ATTRIBUTES, PREDICTOR, Points
 from comparand.valuation.comparables.weights import Comparables, Match
@@ -38,18 +39,22 @@ class Kriged:
     """As in `unknowns.Regression`; zero for a complete home."""
     points: Points
     match: Match
+    text_leads: Floats
+    """(home, text): each text's effect, less the comparables' weighted mean of theirs."""
 
 
 @dataclass(frozen=True)
 class RegressionKriging:
     sales: Annotated[Encoded, Stored("sales")]
     additive: Annotated[Additive, Stored("additive")]
+    texts: Annotated[tuple[Text, ...], Stored("texts")]
     comparables: Annotated[Comparables, Stored("comparables")]
     unknowns: Annotated[Unknowns, Stored("unknowns")]
     residuals: Annotated[Floats, Stored("residuals", "fold, sale")]
     """Of the additive model."""
     deflated: Annotated[Floats, Stored("deflated", "sale")]
     """Log prices less the price level."""
+    log_prices: Annotated[Floats, Stored("log_prices", "sale")]
 
     def __post_init__(self) -> None:
         if {self.residuals.shape} != {
@@ -92,11 +97,24 @@ class RegressionKriging:
             match.weights[partial], match.variances[partial] = self._weigh_partial(
                 points[partial], near, hidden[partial], surprises, ignorance[partial]
             )
-        local = np.einsum("ij,ij->i", match.weights, residuals) / match.weights.sum(
-            axis=1, dtype=float
-        )
+        masses = match.weights.sum(axis=1, dtype=float)
+        leads = np.zeros((len(homes), len(self.texts)))
+        if self.texts:
+            lines = self.text_adjustments(homes, neighbours)
+            leads = np.einsum("ij,ijk->ik", match.weights, lines) / masses[:, None]
+            residuals += lines.sum(axis=2)
+            doubt = np.isnan(homes.text_effects[:, :, 0]) @ [text.variance for text in self.texts]
+            match.variances[:] += doubt
+            ignorance = np.log1p(np.expm1(ignorance) + doubt / self.unknowns.usual_variance)
+        local = np.einsum("ij,ij->i", match.weights, residuals) / masses
         logs = additive.price_level(homes) + predictor + local
-        return Kriged(logs, predictor, local, residuals, ignorance, points, match)
+        return Kriged(logs, predictor, local, residuals, ignorance, points, match, leads)
+
+    def text_adjustments(self, homes: Encoded, sales: Ints) -> Floats:
+        """(home, sale, text), from each of a home's `sales` to it. None for a text that it lacks."""
+        own = homes.text_effects[np.arange(len(homes)), :, homes.folds]
+        theirs = np.nan_to_num(self.sales.text_effects[sales, :, homes.folds[:, None]])
+        return np.nan_to_num(own[:, None] - theirs)
 
     def _weigh_partial(
         self, homes: Points, neighbours: Ints, hidden: Flags, surprises: Floats, ignorance: Floats

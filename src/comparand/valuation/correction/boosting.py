@@ -1,21 +1,22 @@
 """Training boosted trees by fold."""
 
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from comparand.arrays import Floats, Ints
-from comparand.compute import cores, in_parallel
+from comparand.compute import cores
 from comparand.errors import ComparandError
 from comparand.stats.trees import Trees
 from comparand.valuation.folds import FOLDS
 
 
-def boost(
+def booster_by_fold(
     rows: Floats, targets: Floats, folds: Ints, rounds: int, seed: int, **settings: Any
-) -> tuple[Trees, ...]:
-    """One booster per fold, trained on the rows of the other folds."""
+) -> Callable[[int], Trees]:
+    """A function that trains a fold's booster, on the rows of the other folds."""
     lightgbm = _lightgbm()
     parameters: dict[str, Any] = {
         "max_depth": 5,
@@ -44,7 +45,7 @@ def boost(
         )
         return Trees.from_lightgbm(booster.model_to_string(), parameters["max_depth"])
 
-    return tuple(in_parallel(train, range(FOLDS)))
+    return train
 
 
 def _lightgbm() -> ModuleType:

@@ -1,9 +1,9 @@
-"""Correcting the comparables' estimate: by neural networks, then by boosted trees on what is left.
+"""Correcting the comparables' estimate, by neural networks and by boosted trees.
 
-    correction = gain * mean network(features) + mean trees(features)
+    correction = a * gain * mean network(features) + b * mean trees(features)
 
-The networks take the bulk because they are steady. Trees alone were as accurate, but one changed
-price then moved every value by about 1%.
+The weights a and b are those that did best on the market's held-out sales. The networks are smooth,
+and so steady. The trees find sharp edges. In many markets they add nothing, and there are none.
 """
 
 from dataclasses import dataclass
@@ -24,24 +24,21 @@ class Correction:
     """The names of the columns that it was trained on."""
     scaler: Annotated[Scaler, Stored("scaler")]
     networks: Annotated[tuple[Network, ...], Stored("networks")]
-    boosters: Annotated[tuple[Trees, ...], Stored("boosters")]
+    boosters: Annotated[tuple[Trees, ...], Stored("boosters")] = ()
+    network_weight: Annotated[float, Stored("network_weight")] = 1.0
+    tree_weight: Annotated[float, Stored("tree_weight")] = 0.0
 
     def change(self, features: Floats, gains: Floats, folds: Ints) -> Floats:
         """To each log value. `features` is (home, feature)."""
-        scaled = self.scaler(features)
-        change: Floats = gains * by_fold(
-            [network.predict for network in self.networks], scaled, folds
-        )
+        networks = [network.predict for network in self.networks]
+        change = self.network_weight * gains * by_fold(networks, self.scaler(features), folds)
         if self.boosters:
-            change += by_fold(
-                [trees.predict for trees in self.boosters], for_trees(scaled, change), folds
-            )
-        return change
+            grown = by_fold([trees.predict for trees in self.boosters], for_trees(features), folds)
+            change += self.tree_weight * grown
+        return np.asarray(change)
 
 
-def for_trees(scaled: Floats, change: Floats) -> Floats:
+def for_trees(features: Floats) -> Floats:
     """Trees split along axes, so they get the map's diagonals too."""
-    east, north = scaled[:, -2:].T
-    return np.hstack(
-        [scaled, np.column_stack([change, east + north, east - north])], dtype=np.float32
-    )
+    east, north = features[:, -2:].T
+    return np.hstack([features, np.column_stack([east + north, east - north])], dtype=np.float32)

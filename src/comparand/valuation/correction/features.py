@@ -1,6 +1,6 @@
 """The comparables' estimate of each home, with the features that its correction is judged from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,7 +16,13 @@ OF_THE_HOME = (
     *("kriging deviation", "missing effects", "area error", "position error"),
     *("date", "east", "north"),
 )
-_DATES = [signals.AGE, OF_THE_HOME.index("date") - len(OF_THE_HOME)]
+_DATES = [
+    signals.AGE,
+    *range(signals.ROUGH_PRICE, signals.FIRST_ATTRIBUTE),
+    OF_THE_HOME.index("date") - len(OF_THE_HOME),
+]
+STICKY = 0.12
+"""Twins often have the very same price, until the market has moved by about this much. By trial."""
 HANDOVER = 2.0
 """How fast the correction for few facts takes over from the usual one. By trial."""
 
@@ -72,13 +78,16 @@ class Describer:
 
     def names(self, attributes: list[str]) -> tuple[str, ...]:
         compared = [attributes[k] for k in self._compared]
-        return (*signals.NAMES, *compared, *(f"lead in {name}" for name in compared), *OF_THE_HOME)
+        texts = [text.name for text in self.kriging.texts]
+        leads = [f"lead in {name}" for name in (*compared, *texts)]
+        return (*signals.NAMES, *compared, *leads, *texts, *OF_THE_HOME)
 
     def draft(self, homes: Encoded, kriged: Kriged) -> Draft:
         kriging, match = self.kriging, kriged.match
         additive, width = kriging.additive, signals.FIRST_ATTRIBUTE + 2 * len(self._compared)
         summary = np.zeros((len(homes), width), np.float32)
         deviations = np.sqrt(match.variances)
+        paid = self._price_gaps(homes, kriged)
         signals.summarise(
             kriging.comparables.search.sales,
             kriging.deflated,
@@ -90,11 +99,14 @@ class Describer:
             match.neighbours,
             match.weights,
             ((kriged.residuals - kriged.local[:, None]) / deviations[:, None]).astype(np.float32),
+            (paid / deviations[:, None]).astype(np.float32),
             np.ascontiguousarray(homes.unknown[:, self._compared]),
             summary,
         )
         estimate = kriged.linear_predictor + kriged.local
         columns = [
+            *kriged.text_leads.T,
+            *np.nan_to_num(homes.text_effects[np.arange(len(homes)), :, homes.folds]).T,
             kriged.local,
             estimate,
             kriged.linear_predictor,
@@ -112,6 +124,19 @@ class Describer:
         lost = -np.expm1(-6 * homes.position_error / kriging.comparables.features.extent)
         of_place = 2.0 * lost * homes.place_unknown
         return Draft(kriged.logs, deviations, kriged.ignorance + of_place, of_place, features)
+
+    def _price_gaps(self, homes: Encoded, kriged: Kriged) -> Floats:
+        """(home, neighbour): log prices less the estimate, with no adjustment but for a real rise."""
+        kriging, sales = self.kriging, kriged.match.neighbours
+        # Past the last sale, prices as paid would only hold back the projection.
+        latest = np.minimum(homes.years, kriging.comparables.features.last_year)
+        level = kriging.additive.price_level(replace(homes, years=latest))
+        rise = level.astype(np.float32)[:, None] - (
+            kriging.log_prices[sales] - kriging.deflated[sales]
+        )
+        ignored = rise / (1 + np.square(np.square(rise / STICKY)))
+        estimate = kriged.linear_predictor + kriged.local
+        return np.asarray(kriging.deflated[sales] - ignored - estimate[:, None])
 
     @cached_property
     def _compared(self) -> Ints:

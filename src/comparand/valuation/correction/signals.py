@@ -26,12 +26,19 @@ from comparand.valuation.comparables.search import NEAREST
     TWIN_MISMATCH,
     TWIN_DISTANCE,
     TWIN_PULL,  # that gap, where the twins weigh enough to count
+    ROUGH_PRICE,  # rough twins' prices as paid, less the estimate: their mean, pull and spread
+    ROUGH_PULL,
+    ROUGH_SPREAD,
+    EXACT_PRICE,  # and exact twins', since one flat listed twice, or its like, has the very same price
+    EXACT_PULL,
+    EXACT_SPREAD,
     FIRST_ATTRIBUTE,
-) = range(18)
+) = range(24)
 NAMES = (
     *("distance", "reach", "spread", "trimmed", "near gap", "nearest gap", "alike gap"),
     *("focus", "focus gap", "age", "price", "near price"),
     *("twins", "twin gap", "twin mismatch", "twin distance", "twin pull"),
+    *(f"{twins} {part}" for twins in ("rough", "exact") for part in ("price", "pull", "spread")),
 )
 SHARPNESS = 30
 """Attributes count as different from one over this many standard deviations apart. By trial."""
@@ -49,6 +56,7 @@ def summarise(
     neighbours: Ints,
     weights: Floats,
     gaps: Floats,
+    price_gaps: Floats,
     unknown: Flags,
     out: Floats,
 ) -> None:
@@ -56,7 +64,7 @@ def summarise(
     attributes, then each one's lead over the comparables' weighted mean.
 
     sales and homes (row, kernel feature); deflated log prices (sale); level_effects (fold,
-    category, level); neighbours, weights and gaps (home, neighbour); unknown (home, attribute).
+    category, level); neighbours, weights and both gaps (home, neighbour); unknown (home, attribute).
     An attribute that is not known takes the comparables' weighted mean, and so has no lead.
     `stakes`, which sum to one, weigh the attributes in telling a twin.
     """
@@ -75,6 +83,7 @@ def summarise(
         for slot in range(len(found)):
             mass += abs(shares[slot])
         near = alike = 1e-9
+        rough = exact = np.float64(1e-30)
         for slot in range(len(found)):
             if found[slot] < 0:
                 continue
@@ -93,7 +102,13 @@ def summarise(
                 mismatch += stakes[k] * (
                     np.float32(1) if unknown[home, k] else min(apart, np.float32(1))
                 )
-            twin = max(weight, 1e-4) * (1 - mismatch / 2) ** 16
+            likeness, least = 1 - mismatch / 2, max(weight, 1e-4)
+            twin, paid = least * likeness**16, min(max(price_gaps[home, slot], -6.0), 6.0)
+            roughly, exactly = least * likeness**6, least * likeness**48
+            rough, exact = rough + roughly, exact + exactly
+            for column, share in ((ROUGH_PRICE, roughly), (EXACT_PRICE, exactly)):
+                row[column] += share * paid
+                row[column + 2] += share * paid * paid
             east, north = point[0] - sale[0], point[1] - sale[1]
             row[TWINS] += twin
             row[TWIN_GAP] += twin * gap
@@ -117,6 +132,10 @@ def summarise(
                 attributes[k], leads[k] = attributes[k] - leads[k], 0
         row[SPREAD] = np.sqrt(row[SPREAD])
         row[FOCUS_GAP] /= row[FOCUS] + 1e-9
+        for column, total, enough in ((ROUGH_PRICE, rough, 0.03), (EXACT_PRICE, exact, 0.003)):
+            mean = row[column] / total
+            row[column], row[column + 1] = mean, row[column] / (total + enough)
+            row[column + 2] = np.sqrt(max(row[column + 2] / total - mean * mean, 0.0) + 0.01)
         row[TWIN_PULL] = row[TWIN_GAP] / (row[TWINS] + 0.03)
         for column in (TWIN_GAP, TWIN_MISMATCH, TWIN_DISTANCE):
             row[column] /= row[TWINS] + 1e-12

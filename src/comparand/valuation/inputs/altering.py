@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from comparand.arrays import Ints
+from comparand.arrays import Flags, Ints
+from comparand.valuation.inputs.derived import OF_ADDRESS
 from comparand.valuation.inputs.encoding import Encoded, Encoder
+from comparand.valuation.inputs.tokens import WORDS
 
 # All by judgement, to be like the files and questions that users bring.
 ALL_BUT_FEW = 0.45
@@ -16,7 +18,9 @@ LONGEST_STEP = 1.2
 """In standard deviations."""
 
 
-def with_fewer_facts(sales: Encoded, encoder: Encoder, random: np.random.Generator) -> Encoded:
+def with_fewer_facts(
+    sales: Encoded, encoder: Encoder, texts: list[str], random: np.random.Generator
+) -> Encoded:
     shares = random.random((len(sales), 1)) / (1 - ALL_BUT_FEW)
     unknown = random.random(sales.unknown.shape) < shares
     if encoder.area is not None:
@@ -24,10 +28,14 @@ def with_fewer_facts(sales: Encoded, encoder: Encoder, random: np.random.Generat
     unplaced = random.random(len(sales)) < PLACE_LOST
     if encoder.place is not None:
         unknown[:, encoder.place] = unplaced
-    return encoder.forget(sales, unknown, unplaced)
+    return _forget(
+        sales, encoder, texts, unknown, unplaced, random.random(len(sales)) < shares[:, 0]
+    )
 
 
-def without_place(sales: Encoded, encoder: Encoder, random: np.random.Generator) -> Encoded:
+def without_place(
+    sales: Encoded, encoder: Encoder, texts: list[str], random: np.random.Generator
+) -> Encoded:
     """Without coordinates. Half also lose the categories that would stand in for them."""
     unknown, count = np.zeros(sales.unknown.shape, bool), len(encoder.numbers)
     loses_all = random.random(len(sales)) < 0.5
@@ -35,7 +43,35 @@ def without_place(sales: Encoded, encoder: Encoder, random: np.random.Generator)
         unknown[:, column] = loses_all & category.tells_place(encoder.extent)
     if encoder.place is not None:
         unknown[:, encoder.place] = True
-    return encoder.forget(sales, unknown, np.ones(len(sales), bool))
+    return _forget(sales, encoder, texts, unknown, *np.full((2, len(sales)), [[True], [False]]))
+
+
+def _forget(
+    sales: Encoded,
+    encoder: Encoder,
+    texts: list[str],
+    unknown: Flags,
+    unplaced: Flags,
+    undescribed: Flags,
+) -> Encoded:
+    unknown, effects = _by_source(unknown, encoder), sales.text_effects.copy()
+    of_address = [name.startswith(OF_ADDRESS) for name in encoder.names]
+    for column, name in enumerate(texts):
+        effects[undescribed if name == WORDS else unknown[:, of_address].any(axis=1), column] = (
+            np.nan
+        )
+    return replace(encoder.forget(sales, unknown, unplaced), text_effects=effects)
+
+
+def _by_source(unknown: Flags, encoder: Encoder) -> Flags:
+    """What is derived from one column is known or not as that column is, or as the place that it gives."""
+    names, leaders = encoder.names, dict[str, int]()
+    for name, source in reversed(encoder.sources.items()):
+        if name in names:
+            leaders[source] = names.index(source if source in names else name)
+    if encoder.place is not None and names[encoder.place] in encoder.sources:
+        leaders[encoder.sources[names[encoder.place]]] = encoder.place
+    return unknown[:, [leaders.get(encoder.sources.get(n, ""), k) for k, n in enumerate(names)]]
 
 
 def with_one_change(sales: Encoded, attributes: Ints, random: np.random.Generator) -> Encoded:

@@ -71,9 +71,11 @@ class Category:
     """From the commonest down; a blank is the empty string."""
     places: Annotated[Floats, Stored("places", "level, part")]
     """Per level: east, north and the spread of its homes about there. Infinite where unknown."""
+    is_open: Annotated[bool, Stored("is_open")]
+    """Whether new labels are usual, as new streets are. They share one more level, which no sale has."""
 
     @classmethod
-    def fit(cls, column: pl.Series, position: Floats) -> "Category":
+    def fit(cls, column: pl.Series, position: Floats, is_open: bool) -> "Category":
         frame = pl.DataFrame(position, ["east", "north"], orient="row", nan_to_null=True)
         east, north = pl.col("east"), pl.col("north")
         scatter = ((east - east.median()).pow(2) + (north - north.median()).pow(2)).sum()
@@ -88,19 +90,17 @@ class Category:
         usual = scatters.sum() / spare.sum() if spare.any() else np.inf
         spread = np.where(placed > 0, np.sqrt((scatters + usual) / (spare + 1)), np.inf)
         centres = levels.select(east, north).fill_null(0).to_numpy()
-        return cls(
-            column.name,
-            tuple(levels["level"]),
-            np.column_stack([centres, spread]),
-        )
+        places = np.vstack([np.column_stack([centres, spread]), *[(0, 0, np.inf)] * is_open])
+        return cls(column.name, tuple(levels["level"]), places, is_open)
 
     def tells_place(self, extent: float) -> bool:
         return bool(np.median(self.places[:, 2]) < TIGHT * extent)
 
     def codes(self, column: pl.Series) -> Ints:
         labels, known = column.to_list(), self._codes
+        new = len(self.levels) if self.is_open else UNSEEN
         codes = {
-            label: known[label] if label in known else known.get(label_key(label), UNSEEN)
+            label: known[label] if label in known else known.get(label_key(label), new)
             for label in set(labels)
         }
         return np.fromiter(map(codes.__getitem__, labels), np.int32, len(labels))

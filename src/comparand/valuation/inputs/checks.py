@@ -69,7 +69,7 @@ def check_cells(homes: Homes, encoder: Encoder, as_is: bool) -> Checked:
 
 def _is_place_unknown(homes: Homes, encoder: Encoder, unknown: Flags) -> Flags:
     if encoder.place is not None:
-        return unknown[:, encoder.place]
+        return unknown[:, encoder.place] | (encoder.unplaced_share < RARELY)
     return homes.lacks(homes.roles.latitude or "") | (encoder.unplaced_share < RARELY)
 
 

@@ -1,6 +1,8 @@
 """Homes as arrays. Nothing here looks at a price."""
 
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from itertools import compress
 from typing import Annotated
 
 import numpy as np
@@ -9,9 +11,10 @@ from comparand import geo
 from comparand.arrays import Flags, Floats, Ints
 from comparand.sales import Homes
 from comparand.schema import Stored
-from comparand.valuation.folds import ALL_FOLDS
+from comparand.valuation.folds import ALL_FOLDS, FOLDS
 from comparand.valuation.inputs.attributes import CLIP, TIGHT, UNSEEN, Category, Number
 from comparand.valuation.inputs.blanks import Blanks
+from comparand.valuation.inputs.line_choice import choose_line
 from comparand.valuation.inputs.pseudo_coordinates import PseudoCoordinates
 
 NO_PARCEL = -2
@@ -41,6 +44,8 @@ class Encoded:
     """The parcel whose sales may not be the home's comparables, or NO_PARCEL."""
     folds: Annotated[Ints, Stored("folds", "home")]
     """The fold that values the home, or ALL_FOLDS."""
+    text_effects: Annotated[Floats, Stored("text_effects", "home, text, fold")]
+    """Of its description and the like, once those are fitted. NaN where the text is not known."""
 
     def __len__(self) -> int:
         return len(self.years)
@@ -54,6 +59,11 @@ class Encoded:
     def is_estimated(self, number: int) -> Flags:
         """Whether each home has a blank there that is filled in, rather than averaged over."""
         return self.missing[:, number] & ~self.unknown[:, number]
+
+    @property
+    def of_texts(self) -> Floats:
+        """(home, fold): the sum of the texts' effects."""
+        return np.asarray(np.nansum(self.text_effects, axis=1))
 
     @property
     def placed(self) -> Flags:
@@ -87,16 +97,19 @@ class Encoder:
     extent: Annotated[float, Stored("extent")]
     """The typical distance of a sale from the origin, in kilometres."""
     unplaced_share: Annotated[float, Stored("unplaced_share")]
+    sources: Annotated[dict[str, str], Stored("sources")]
+    """For each attribute that is derived, the header that it comes from."""
 
     @classmethod
-    def fit(cls, sales: Homes) -> "Encoder":
+    def fit(cls, sales: Homes, sources: dict[str, str] | None = None) -> "Encoder":
+        sources = sources or {}
         varied = [column for column in sales.attributes if column.n_unique() > 1]
         labels = [column for column in varied if not column.dtype.is_numeric()]
         origin, line, extent = None, None, 1.0
         if sales.facts["latitude"].n_unique() > 2:
             origin = geo.middle(sales.numbers("latitude"), sales.numbers("longitude"))
         else:
-            line = PseudoCoordinates.fit(labels)
+            line = choose_line(sales, [c for c in labels if c.name not in sources])
         position = _positions(sales, origin, line)
         if origin or line:
             extent = max(float(np.nanquantile(np.hypot(*position.T), 0.7)), 0.05)
@@ -105,7 +118,7 @@ class Encoder:
             for column in varied
             if column.dtype.is_numeric()
         )
-        categories = tuple(Category.fit(column, position) for column in labels)
+        categories = tuple(Category.fit(c, position, c.name in sources) for c in labels)
         area = next((k for k, n in enumerate(numbers) if n.name == sales.roles.area), None)
         precision = _precision(_scores(numbers, _values(numbers, sales)))
         names = [n.name for n in numbers] + [c.name for c in categories]
@@ -121,12 +134,21 @@ class Encoder:
             line,
             extent,
             float(np.isnan(position[:, 0]).mean()),
+            sources,
         )
 
     @property
     def names(self) -> list[str]:
         """The numbers, then the categories: the order of every per-attribute array."""
         return [n.name for n in self.numbers] + [c.name for c in self.categories]
+
+    @cached_property
+    def is_derived(self) -> Flags:
+        return np.array([name in self.sources for name in self.names], bool)
+
+    def as_written(self, cells: Cells) -> list[Floats]:
+        """The values and codes of the file's own columns, a column at a time."""
+        return list(compress([*cells.values.T, *cells.codes.T], ~self.is_derived))
 
     @property
     def place(self) -> int | None:
@@ -175,7 +197,7 @@ class Encoder:
         unknown = np.hstack([of_numbers | (missing & has_few & ~has_none), of_categories])
         codes = np.where(of_categories, np.int32(UNSEEN), codes)
         place, exact = self._place(position, codes), np.zeros(len(years), np.float32)
-        unsold = (np.full(len(years), mark, np.int32) for mark in (NO_PARCEL, ALL_FOLDS))
+        parcels, folds = (np.full(len(years), mark, np.int32) for mark in (NO_PARCEL, ALL_FOLDS))
         return Encoded(
             scores.astype(np.float32),
             missing,
@@ -185,7 +207,9 @@ class Encoder:
             place_unknown,
             exact,
             years,
-            *unsold,
+            parcels,
+            folds,
+            np.empty((len(years), 0, FOLDS + 1), np.float32),
         )
 
     def _fill(self, numbers: Floats, missing: Flags) -> None:

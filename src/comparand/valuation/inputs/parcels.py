@@ -11,24 +11,27 @@ import polars as pl
 from comparand import geo
 from comparand.arrays import Floats, Ints
 from comparand.reading.parsing.labels import label_key
-from comparand.reading.screening.identity import is_mangled
+from comparand.reading.screening.identity import is_mangled, repeats_that_differ
 from comparand.sales import Homes
 from comparand.schema import Stored
-from comparand.valuation.inputs.encoding import NO_PARCEL, Cells, Encoder
+from comparand.valuation.inputs.derived import Derived, Deriver
+from comparand.valuation.inputs.encoding import NO_PARCEL, Encoder, years_of
 
 SAME_PLACE_KM = 2.0
 """Two geocodings of one home lie closer than this, by judgement."""
 NEARLY_ALL = 0.9
+MOST_RESALES = 6
+"""An address with more sales is a building's, by judgement."""
 SEPARATORS = r"^[\W_0]+|[\W_]"
 
 
 @dataclass(frozen=True)
 class ParcelIndex:
-    """The sales' parcels. A row is matched by its id, or else by being the same in its columns."""
+    """The sales' parcels. A row is matched by its id, its address, or by being the same in its columns."""
 
     parcels: Annotated[Ints, Stored("parcels", "sale")]
     keys: Annotated[pl.DataFrame, Stored("keys")]
-    """Per sale: its `id`, and hashes of the `home`, of that with its price, and with its date too.
+    """Per sale: its `id`, `address` and `house`, and hashes of the `home`, of that with its price, and its date too.
 
     For files with fewer columns, `spot` hashes the position and area, and `deal` those with the
     price and date.
@@ -41,16 +44,20 @@ class ParcelIndex:
     """Each parcel's latitude and longitude, or NaN."""
 
     @classmethod
-    def of(cls, sales: Homes, ids: pl.Series, cells: Cells) -> "ParcelIndex":
-        """`ids` are the sales' `id_keys`."""
+    def of(cls, derived: Derived, ids: pl.Series, cells: list[Floats]) -> "ParcelIndex":
+        """`ids` are the sales' `id_keys`, and `cells` their columns as written."""
         from scipy import sparse
 
-        keys = _keys(sales, ids, cells)
+        sales = derived.homes
+        keys = _keys(sales, ids, cells).hstack(_of_single_homes(derived))
         positions = sales.facts.select("latitude", "longitude").drop_nulls()
         distinct = len(positions) > 0 and positions.n_unique() > 0.7 * len(positions)
         row = pl.col("index")
         links = [pl.when(pl.col("id").is_not_null()).then(row.min().over("id")).otherwise(row)]
         links.append(row.min().over("sale"))
+        if derived.addresses is not None:
+            is_known = pl.col("id").is_null() & pl.col("address").is_not_null()
+            links.append(pl.when(is_known).then(row.min().over("address")).otherwise(row))
         if distinct:
             is_known = pl.col("id").is_null() & pl.lit(sales.facts["latitude"].is_not_null())
             links.append(pl.when(is_known).then(row.min().over("home")).otherwise(row))
@@ -104,23 +111,33 @@ class ParcelIndex:
         places = np.minimum(np.searchsorted(known, wanted), len(known) - 1)
         return np.where(known[places] == wanted, parcels[places], NO_PARCEL)
 
-    def find(self, homes: Homes, cells: Cells) -> Ints:
+    def find(self, derived: Derived, cells: list[Floats]) -> Ints:
         """Each home's parcel, or NO_PARCEL."""
-        keys = _keys(homes, id_keys(homes), cells)
+        homes = derived.homes
+        keys = _keys(homes, id_keys(homes), cells).hstack(derived.address_keys)
         has_price, has_date, by_home = (
             ~np.isnan(homes.numbers(f)) for f in ("price", "date", "latitude")
         )
         has_id = keys["id"].is_not_null().to_numpy() & bool(self.keys["id"].count())
         found = np.full(len(keys), NO_PARCEL, np.int32)
+
+        def kilometres_from(parcels: Ints) -> Floats:
+            here = homes.numbers("latitude"), homes.numbers("longitude")
+            return geo.distance_km(*here, tuple(self.places[np.maximum(parcels, 0)].T))
+
         if has_id.any():
             named = self._look_up("id", keys["id"])
             # The same number far away is a coincidence, as when a file numbers its own rows.
-            here = homes.numbers("latitude"), homes.numbers("longitude")
-            apart = geo.distance_km(*here, tuple(self.places[np.maximum(named, 0)].T))
-            has_id &= ~((named != NO_PARCEL) & (apart > SAME_PLACE_KM))
+            has_id &= ~((named != NO_PARCEL) & (kilometres_from(named) > SAME_PLACE_KM))
             found[has_id] = named[has_id]
+        has_address = keys["address"].is_not_null().to_numpy() & ~has_id
+        if (has_address & by_home).any():
+            # Its position stands in for a town that is spelt otherwise, or not given.
+            named = self._look_up("house", keys["house"])
+            found = np.where(has_address & (kilometres_from(named) < SAME_PLACE_KM), named, found)
         by_home &= self.homes_are_distinct & ~has_id
         tests = {"sale": has_price, "priced": has_price & ~has_date}
+        tests["address"] = has_address
         tests["home"] = by_home | (self.attributes_are_distinct & ~has_price & ~has_id)
         has_area = ~np.isnan(homes.numbers("area"))
         tests |= {"deal": has_price & has_area & ~has_id, "spot": by_home & has_area}
@@ -132,12 +149,26 @@ class ParcelIndex:
 
 def parcels_of(sales: Homes) -> Ints:
     """Each sale's parcel, numbered from 0."""
-    return ParcelIndex.of(sales, id_keys(sales), Encoder.fit(sales).cells(sales)).parcels
+    derived, encoder = Deriver.fit(sales, years_of(sales))[1], Encoder.fit(sales)
+    return ParcelIndex.of(derived, id_keys(sales), encoder.as_written(encoder.cells(sales))).parcels
 
 
-def _keys(homes: Homes, ids: pl.Series, cells: Cells) -> pl.DataFrame:
+def _of_single_homes(derived: Derived) -> pl.DataFrame:
+    """The address keys, but for those that name a whole building."""
+    keys = derived.address_keys
+    if derived.addresses is None:
+        return keys
+    has_unit = derived.addresses["unit"].is_not_null()
+    plain = keys["address"].filter(~has_unit)
+    repeats, differing = repeats_that_differ(plain, derived.homes.facts["area"].filter(~has_unit))
+    are_buildings = (repeats > 0 and differing > 0.5) or plain.n_unique() < plain.count() / 2
+    is_single = (pl.len().over("address") <= MOST_RESALES) & (has_unit | (not are_buildings))
+    return keys.select(pl.when(is_single).then(pl.all()))
+
+
+def _keys(homes: Homes, ids: pl.Series, cells: list[Floats]) -> pl.DataFrame:
     place = [homes.numbers("latitude"), homes.numbers("longitude")]
-    home = _mix(np.zeros(len(homes), np.uint64), [*cells.values.T, *cells.codes.T, *place])
+    home = _mix(np.zeros(len(homes), np.uint64), [*cells, *place])
     priced = _mix(home, [homes.numbers("price")])
     sale = _mix(priced, [homes.numbers("date")])
     spot = _mix(np.zeros(len(homes), np.uint64), [*place, homes.numbers("area")])

@@ -4,6 +4,7 @@ Blocks and postcodes that are numbered alike usually lie close, so order stands 
 comparables learn how far that holds.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -24,39 +25,45 @@ NESTED = 0.9
 class PseudoCoordinates:
     names: Annotated[tuple[str, ...], Stored("names")]
     """Categories, each lying within the one before."""
+    order: Annotated[str | None, Stored("order")]
+    """A column that sorts the homes within the last of those, by address or by parcel number."""
     stops: Annotated[pl.DataFrame, Stored("stops")]
     """Each `key` in order, and its `place` along the line."""
 
     @classmethod
-    def fit(cls, categories: list[pl.Series]) -> "PseudoCoordinates | None":
-        """Of those that most sales have, the category with the most levels is taken to be a place."""
-        chain: list[pl.Series] = []
-        filled = (column for column in categories if column.null_count() < len(column) / 2)
-        for column in sorted(filled, key=lambda column: -column.n_unique()):
-            is_varied = column.drop_nulls().n_unique() >= FEWEST_LEVELS
-            if is_varied and (not chain or _is_within(chain[0], column)):
-                chain.insert(0, column)
-        if not chain:
-            return None
-        stops = _keys(chain).drop_nulls().value_counts().sort("key")
+    def fit(cls, table: pl.DataFrame, names: list[str], order: str | None) -> "PseudoCoordinates":
+        stops = _keys(table, names, order)[1].drop_nulls().value_counts().sort("key")
         # Any length would do; at this one, the decays that suit kilometres are a fair start.
         count = pl.col("count")
-        place = (count.cum_sum() - (count + count.sum()) / 2) / np.sqrt(75 * len(chain[0]))
-        return cls(tuple(column.name for column in chain), stops.select("key", place=place))
+        place = (count.cum_sum() - (count + count.sum()) / 2) / np.sqrt(75 * len(table))
+        return cls(tuple(names), order, stops.select("key", place=place))
 
     def positions(self, table: pl.DataFrame) -> Floats:
-        """As if east and north, or NaN. A new number stands between its neighbours in order."""
-        keys, known = _keys([table[name] for name in self.names]), self.stops["key"]
+        """As if east and north, or NaN. A new number or street stands between its neighbours in order."""
+        (heads, keys), known = _keys(table, self.names, self.order), self.stops["key"]
         after = known.search_sorted(keys.fill_null("")).cast(pl.Int64)
-        key, stem = pl.lit(keys), pl.lit(keys.str.replace(r"\d[^\t]*$", ""))
-        same, beside = [], []
+        key, head, stem = map(pl.lit, (keys, heads, heads.str.replace(r"\d[^\t]*$", "")))
+        same, inside, beside = [], [], []
         for step in (-1, 0):
             stop = self.stops[(after + step).clip(0, len(known) - 1)]
             label, place = pl.lit(stop["key"]), pl.lit(stop["place"])
             same.append(pl.when(label == key).then(place))
-            beside.append(pl.when((stem != key) & label.str.starts_with(stem)).then(place))
-        places = pl.select(pl.coalesce(*same, pl.mean_horizontal(beside))).to_series()
+            inside.append(pl.when(label.str.starts_with(head + "\t")).then(place))
+            beside.append(pl.when((stem != head) & label.str.starts_with(stem)).then(place))
+        nearest = pl.coalesce(*same, pl.mean_horizontal(inside), pl.mean_horizontal(beside))
+        places = pl.select(pl.when(key.is_not_null()).then(nearest)).to_series()
         return np.outer(places.to_numpy(), [1, 0])
+
+
+def nested_places(categories: list[pl.Series]) -> list[str]:
+    """Of those that most sales have, the category with the most levels, after those that hold it."""
+    chain: list[pl.Series] = []
+    filled = (column for column in categories if column.null_count() < len(column) / 2)
+    for column in sorted(filled, key=lambda column: -column.n_unique()):
+        is_varied = column.drop_nulls().n_unique() >= FEWEST_LEVELS
+        if is_varied and (not chain or _is_within(chain[0], column)):
+            chain.insert(0, column)
+    return [column.name for column in chain]
 
 
 def _is_within(inner: pl.Series, outer: pl.Series) -> bool:
@@ -67,14 +74,22 @@ def _is_within(inner: pl.Series, outer: pl.Series) -> bool:
     return bool(share - by_chance > NESTED * (1 - by_chance))
 
 
-def _keys(columns: list[pl.Series]) -> pl.Series:
-    """Text that sorts as people would, with 9 before 10. Null where the last label is blank."""
+def _keys(
+    table: pl.DataFrame, names: Sequence[str], order: str | None
+) -> tuple[pl.Series, pl.Series]:
+    """Text that sorts as people would, without `order` and with it. Null where the last part is blank."""
     parts = []
-    for column in columns:
-        labels = column.fill_null("")
+    for name in names:
+        labels = table[name].fill_null("")
         seen = labels.unique()
         keys = pl.Series([label_key(label) or "" for label in seen], dtype=pl.String)
-        padded = keys.str.replace_all(r"\d+", "00000${0}").str.replace_all(r"0*(\d{6,})", "$1")
-        parts.append(pl.lit(labels.replace_strict(seen, padded)))
-    key = pl.when(parts[-1] != "").then(pl.concat_str(parts, separator="\t"))
-    return pl.select(key=key).to_series()
+        parts.append(pl.lit(labels.replace_strict(seen, _padded(keys))))
+    heads = pl.select(key=pl.when(parts[-1] != "").then(pl.concat_str(parts, separator="\t")))[
+        "key"
+    ]
+    return heads, heads + "\t" + _padded(table[order]) if order else heads
+
+
+def _padded(labels: pl.Series) -> pl.Series:
+    """So that 9 sorts before 10."""
+    return labels.str.replace_all(r"\d+", "00000${0}").str.replace_all(r"0*(\d{6,})", "$1")

@@ -6,9 +6,11 @@ from typing import Annotated
 import polars as pl
 
 from comparand.layout import Layout
+from comparand.reading.parsing import addresses
 from comparand.sales import Homes
 from comparand.schema import Stored
 from comparand.valuation.inputs.parcels import id_keys
+from comparand.valuation.inputs.tokens import common_words
 
 GOLDEN = (5**0.5 - 1) / 2
 """The fractions of its multiples are as scattered as any can be."""
@@ -20,7 +22,7 @@ SORTED_ATTRIBUTES = 30
 class TrainingSet:
     layout: Annotated[Layout, Stored("layout")]
     facts: Annotated[pl.DataFrame, Stored("facts")]
-    """`row`, `id`, `price`, `area`, `date`, `latitude`, `longitude` and `id_key`."""
+    """`row`, `id`, `price`, `area`, `date`, `latitude`, `longitude`, `id_key`, `address` and `words`."""
     attributes: Annotated[pl.DataFrame, Stored("attributes")]
     effort: Annotated[str, Stored("effort")]
     seed: Annotated[int, Stored("seed")]
@@ -31,6 +33,8 @@ class TrainingSet:
         facts = sales.facts.select(
             "row", pl.when(shows_ids).then("id"), "price", "area", "date", "latitude", "longitude",
             id_key=id_keys(sales),
+            address=addresses.cleaned(sales.facts["address"]),
+            words=common_words(sales.facts["description"]),
         )  # fmt: skip
         return cls(sales.layout, facts, sales.attributes, effort, seed)
 
@@ -39,7 +43,7 @@ class TrainingSet:
         # Were dates and prices to rise, each tie on the map would go to the oldest and cheapest.
         day, price = (self.facts[name].to_physical() * GOLDEN % 1 for name in ("date", "price"))
         place = self.facts.select("latitude", "longitude", "id_key")
-        keys = [*place, day, *self.attributes[:, :SORTED_ATTRIBUTES], price]
+        keys = [*place, day, *self.attributes[:, :SORTED_ATTRIBUTES], price, self.facts["address"]]
         table = pl.DataFrame({str(place): key for place, key in enumerate(keys)})
         order = table.select(pl.arg_sort_by(table.columns, maintain_order=True)).to_series()
         attributes = self.attributes[order] if self.attributes.width else self.attributes

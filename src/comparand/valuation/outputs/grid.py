@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 SHOWN_COMPARABLES = 8
 SHOWN_STEPS = 7
+SHOWN_WORDS = 5
 ROUNDING = 1e-5
 """Above the most that rounding to six digits moves a log value."""
 DATE = "date"
@@ -37,6 +38,8 @@ class Grid(Result):
     """`name` and `factor`."""
     comparables: pl.DataFrame
     """By falling weight. `adjustments` holds a factor for the date and for each attribute."""
+    words: pl.DataFrame
+    """Each `word` of the home's description that the sales know, and its `factor`."""
     notices: tuple[str, ...]
 
     @classmethod
@@ -48,6 +51,7 @@ class Grid(Result):
         sales: pl.DataFrame,
         adjustments: dict[str, Floats],
         last_steps: dict[str, float],
+        words: pl.DataFrame,
         notices: tuple[str, ...],
     ) -> "Grid":
         """`adjustments` are log differences from each of the `sales` to the home; `last_steps` are logs too."""
@@ -66,7 +70,7 @@ class Grid(Result):
         )
         steps = pl.DataFrame({"name": list(logs), "factor": np.exp(list(logs.values()))})
         ordered = comparables.sort("weight", descending=True, maintain_order=True)
-        return cls(home, level, as_of, base, steps, ordered, notices)
+        return cls(home, level, as_of, base, steps, ordered, words, notices)
 
     @property
     def value(self) -> float:
@@ -81,13 +85,15 @@ class Grid(Result):
         return float(self.home["high"])
 
     def to_dict(self) -> dict[str, Any]:
-        parts = ("level", "as_of", "base", "steps", "comparables", "notices")
+        parts = ("level", "as_of", "base", "steps", "comparables", "words", "notices")
         return dict(plain(self.home | {part: getattr(self, part) for part in parts}))
 
     def headline(self) -> str:
         name = (
             f"Home {self.home['id']}"
             if self.home.get("id")
+            else f"The home at {self.home['address']}"
+            if self.home["address"]
             else f"The home in row {self.home['row']}"
         )
         when = f" as of {self.as_of}" if self.as_of else ""
@@ -104,8 +110,20 @@ class Grid(Result):
         ]
         facts = "; ".join(f"{name} {x if isinstance(x, str) else f'{x:g}'}" for name, x in main)
         note = [f"Its main attributes: {facts}."] if main else []
+        note += self.on_words()
         note += [f"Note: {self.home['note']}."] if self.home["note"] else []
         return [self.headline(), *note, *self.notices, self.comparables_table(), self.steps_table()]
+
+    def on_words(self) -> list[str]:
+        sides = {"raise": pl.col("factor") > 1.0005, "lower": pl.col("factor") < 0.9995}
+        shown = {verb: self.words.filter(side).head(SHOWN_WORDS) for verb, side in sides.items()}
+        return [
+            f"The words that {verb} its value most: "
+            + ", ".join(f"{word} {factor - 1:+.1%}" for word, factor in words.rows())
+            + "."
+            for verb, words in shown.items()
+            if len(words)
+        ]
 
     def figures(self) -> dict[str, "Figure"]:
         from comparand.charts import maps
@@ -126,6 +144,7 @@ class Grid(Result):
         )
         columns = {
             "sale row": label,
+            "address": pl.col("address"),
             "sold": pl.col("date"),
             "km": pl.col("distance_km"),
             "area": pl.col("area"),

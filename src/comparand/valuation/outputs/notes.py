@@ -18,8 +18,10 @@ from comparand.schema import Stored
 from comparand.text import listing
 from comparand.valuation.inputs.attributes import CLIP, Number
 from comparand.valuation.inputs.checks import Checked
+from comparand.valuation.inputs.derived import Derived
 from comparand.valuation.inputs.encoding import Encoded, Encoder, by_pattern
 from comparand.valuation.inputs.land import is_labelled_land, signs_of_land
+from comparand.valuation.inputs.tokens import WORDS
 
 # All by judgement.
 ODD_SIZE, TOO_LARGE, TOO_SMALL = 1.2, 3.0, 1.5
@@ -44,20 +46,29 @@ class Scope:
 
 
 def remark(
-    homes: Homes,
+    derived: Derived,
     checked: Checked,
     encoded: Encoded,
     distances: Floats,
     encoder: Encoder,
     weighty: Flags,
+    texts: list[str],
     scope: Scope,
 ) -> Remarks:
-    """`distances` are to the nearest sale, and `weighty` has a flag per attribute."""
-    remarks = Remarks(len(homes))
+    """`distances` are to the nearest sale, `weighty` has a flag per attribute, and `texts` have effects."""
+    homes, remarks = derived.homes, Remarks(len(encoded))
     remarks.refuse(signs_of_land(homes) @ scope.signs_of_land, Excluded.LAND.value)
     _on_gaps(remarks, homes, checked, encoder, weighty)
+    described = np.zeros(len(homes), bool)
+    if WORDS in texts:
+        described = ~np.isnan(encoded.text_effects[:, texts.index(WORDS), 0])
+        _on_description(remarks, homes, described)
+    if derived.addresses is not None:
+        _on_address(remarks, homes, derived.addresses, ~encoded.placed)
+    _on_emptiness(remarks, checked, encoded, encoder, described)
     for column, number in enumerate(encoder.numbers):
-        if weighty[column] or checked.unusable[:, column].any():
+        is_noted = weighty[column] or checked.unusable[:, column].any()
+        if is_noted and not encoder.is_derived[column]:
             _on_number(remarks, homes, checked, encoded, column, number, weighty[column])
     for column in np.flatnonzero(checked.unusable[:, len(encoder.numbers) :].any(axis=0)).tolist():
         name = encoder.categories[column].name
@@ -96,12 +107,30 @@ def _on_gaps(
                 lacked = [encoder.names[k] for k in np.flatnonzero(gaps[alike[0]])]
                 texts[alike] = f"{listing(lacked, MOST_NAMED)} {text}"
             remarks.note(texts != "", pl.Series(texts, dtype=pl.String))
+
+
+def _on_emptiness(
+    remarks: Remarks, checked: Checked, encoded: Encoded, encoder: Encoder, described: Flags
+) -> None:
+    # What is derived says too little alone, unless it places the home.
+    is_empty = (checked.blank | checked.unusable)[:, ~encoder.is_derived].all(axis=1) & ~described
+    is_placed = encoded.placed & bool(encoder.origin or encoder.pseudo_coordinates)
     if encoder.names:
-        located = homes.facts["latitude"].is_not_null().to_numpy()
-        remarks.refuse(
-            (checked.blank | checked.unusable).all(axis=1) & ~located,
-            "the row has nothing that the model uses",
-        )
+        remarks.refuse(np.asarray(is_empty & ~is_placed), "the row has nothing that the model uses")
+
+
+def _on_description(remarks: Remarks, homes: Homes, described: Flags) -> None:
+    name, given = homes.roles.description, homes.facts["description"].is_not_null().to_numpy()
+    remarks.note(~given, f"{name} not given")
+    remarks.note(given & ~described, f"{name} has none of the sales' words, so it is not used")
+
+
+def _on_address(remarks: Remarks, homes: Homes, located: pl.DataFrame, is_lost: Flags) -> None:
+    name, given = homes.roles.address, homes.facts["address"].is_not_null().to_numpy()
+    remarks.note(~given, f"{name} not given")
+    remarks.note(given & is_lost, f"{name} is in no place that the sales have")
+    guessed = located["is_guessed"].to_numpy()
+    remarks.note(guessed, "by its street, taken to be in " + located["district"])
 
 
 def _on_number(

@@ -18,13 +18,15 @@ def _from_1(model: dict[str, Any], members: Members) -> dict[str, Any]:
     """Format 1 shows its effort only by the direct booster, and did not record its seed."""
     ids = pl.read_parquet(members[model["roll"]["keys"]])["id"]
     facts = pl.read_parquet(members[model["facts"]]).select(
-        "row", "id", "price", "area", "date", "latitude", "longitude", id_key=ids
-    )
+        "row", "id", "price", "area", "date", "latitude", "longitude", id_key=ids,
+        address=pl.lit(None, pl.String), words=pl.lit(None, pl.List(pl.UInt32)),
+    )  # fmt: skip
     buffer = io.BytesIO()
     facts.write_parquet(buffer)
     members[model["facts"]] = buffer.getvalue()
     model["layout"] |= {"units": {}, "uses": [], "bounds": None}
     model["layout"] |= {"home_types": [], "combined": {}, "recipe": ""}
+    model["layout"]["roles"] |= {"address": None, "description": None}
     for column in model["layout"]["columns"]:
         column |= {"words": {}, "blank": None}
     settings = {"effort": "best" if model["engine"]["second_opinion"] else "normal", "seed": 0}

@@ -1,0 +1,145 @@
+"""Which district each address is in, so that two streets of one name stay apart. No price is seen."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Annotated
+
+import numpy as np
+import polars as pl
+
+from comparand.reading.headers import fold
+from comparand.reading.parsing import addresses
+from comparand.reading.parsing.labels import label_key
+from comparand.sales import Homes
+from comparand.schema import Stored
+
+# All by judgement.
+EVERYWHERE = 0.8
+"""A place that this share of the addresses name, as a state or a country, tells none apart."""
+FILLED = 0.9
+SALES_PER_DISTRICT = 8
+DOMINANT = 0.7
+STREET, NUMBER, PLACES, DISTRICT = map(pl.col, ("street", "number", "localities", "district"))
+
+
+@dataclass(frozen=True)
+class Gazetteer:
+    column: Annotated[str | None, Stored("column")]
+    """The attribute that names the district, such as a suburb, where the addresses do not."""
+    names_places: Annotated[bool, Stored("names_places")]
+    """Whether the addresses do. The widest place in each is then its district."""
+    everywhere: Annotated[tuple[str, ...], Stored("everywhere")]
+    places: Annotated[dict[str, str], Stored("places")]
+    """The district of each place that lies in one."""
+    houses: Annotated[pl.DataFrame, Stored("houses")]
+    """`street`, `number` and `district`, by number, for the streets whose name is not shared."""
+
+    @classmethod
+    def fit(cls, parts: pl.DataFrame, labels: list[pl.Series]) -> "Gazetteer":
+        """`parts` are the sales' parsed addresses, and `labels` their categories."""
+        named = parts["localities"].drop_nulls().list.unique().explode().value_counts()
+        common = named.filter(pl.col("count") > EVERYWHERE * len(parts))["localities"]
+        everywhere = tuple(sorted(common))
+        parts = _without(parts, everywhere)
+        names_places = parts["localities"].list.last().count() > len(parts) / 2
+        column = None if names_places else _district_column(parts, labels)
+        if column is not None:
+            parts = parts.with_columns(district=column)
+            places = {_plain(label): label for label in column.drop_nulls().unique().sort()}
+        else:
+            parts = parts.with_columns(district=PLACES.list.last() if names_places else pl.lit(""))
+            places = _districts_of_places(parts) if names_places else {}
+        name = None if column is None else column.name
+        return cls(name, names_places, everywhere, places, _houses(parts))
+
+    def locate(self, parts: pl.DataFrame, homes: Homes) -> pl.DataFrame:
+        """The parsed addresses with a `district`, whether that `is_guessed` from the street, and
+        the finest `locality` where the sales name theirs.
+        """
+        parts = _without(parts, self.everywhere)
+        given = homes.table[self.column].to_list() if self.column else [None] * len(parts)
+        districts = [
+            self.places.get(_plain(label), label) if label else self._named(places or [], postcode)
+            for label, places, postcode in zip(
+                given, parts["localities"].to_list(), parts["postcode"].to_list(), strict=True
+            )
+        ]
+        parts = parts.with_columns(
+            district=pl.Series(districts, dtype=pl.String),
+            locality=pl.when(self.names_places).then(PLACES.list.first()),
+            is_guessed=False,
+        )
+        if not parts["district"].null_count():
+            return parts
+        nearest = (
+            parts.select(STREET, NUMBER.fill_null(0))
+            .with_row_index()
+            .sort("number")
+            .join_asof(
+                self.houses, on="number", by="street", strategy="nearest", check_sortedness=False
+            )
+            .sort("index")["district"]
+        )
+        is_guessed = DISTRICT.is_null() & nearest.is_not_null()
+        return parts.with_columns(DISTRICT.fill_null(nearest), is_guessed=is_guessed)
+
+    def _named(self, places: list[str], postcode: str | None) -> str | None:
+        if not self.places:
+            return ""
+        known = (self.places.get(place) for place in (*reversed(places), _plain(postcode)))
+        return next(filter(None, known), places[-1] if places and self.names_places else None)
+
+
+def parsed(homes: Homes) -> pl.DataFrame:
+    return addresses.parse(homes.facts["address"])
+
+
+@lru_cache(maxsize=1 << 14)
+def _plain(label: str | None) -> str:
+    return fold(label_key(label) or "")
+
+
+def _without(parts: pl.DataFrame, places: tuple[str, ...]) -> pl.DataFrame:
+    if not places:
+        return parts
+    return parts.with_columns(PLACES.list.filter(~pl.element().is_in(places)))
+
+
+def _along_streets(parts: pl.DataFrame) -> pl.DataFrame:
+    """Each house once, with whether the one before it on its street `agrees` on the district."""
+    houses = parts.select(STREET, NUMBER.fill_null(0), DISTRICT).drop_nulls().unique()
+    return houses.sort(pl.all()).with_columns(
+        agrees=pl.when(STREET.shift() == STREET).then(DISTRICT.shift() == DISTRICT)
+    )
+
+
+def _district_column(parts: pl.DataFrame, labels: list[pl.Series]) -> pl.Series | None:
+    """The category that says most of which houses are neighbours, if any says much."""
+
+    def information(column: pl.Series) -> float:
+        agreement = _along_streets(parts.with_columns(district=column))["agrees"].drop_nulls()
+        share = (int(agreement.sum()) + 0.1) / (len(agreement) + 10)
+        by_chance = np.square(column.unique_counts().to_numpy() / len(column)).sum()
+        return float(share * np.log(share / by_chance))
+
+    scores = {
+        place: information(column)
+        for place, column in enumerate(labels)
+        if column.count() > FILLED * len(column)
+        and 1 < column.n_unique() < len(column) / SALES_PER_DISTRICT
+    }
+    best = max(scores, key=scores.__getitem__, default=None)
+    return None if best is None or scores[best] < 0.5 else labels[best]
+
+
+def _districts_of_places(parts: pl.DataFrame) -> dict[str, str]:
+    pairs = parts.select(PLACES, DISTRICT).explode("localities").drop_nulls()
+    counts = pairs.group_by(pl.all()).len().sort("localities", "district")
+    inner = counts.filter(pl.col("len") > DOMINANT * pl.sum("len").over("localities"))
+    return dict(inner.drop("len").iter_rows())
+
+
+def _houses(parts: pl.DataFrame) -> pl.DataFrame:
+    """Along one street the district seldom changes. Along several of one name it keeps changing."""
+    is_one = pl.col("agrees").mean().over("street").fill_null(1) > 0.5
+    return _along_streets(parts).filter(is_one).drop("agrees").sort("number", maintain_order=True)
