@@ -1,6 +1,7 @@
 """A simulated market whose true values are known, and the real data that may lie beside the checkout."""
 
 import datetime
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -86,6 +87,58 @@ def suburb(count, seed=0, first_id=1000):
         waterfront=waterfront,
         roof=roof,
         alley=pl.Series(alley).replace("", None),
+    )
+
+
+def coined(count, seed):
+    """Distinct words that mean nothing."""
+    syllables = [c + v for c in "bdfgklmprvz" for v in "aiu"]
+    words = ["".join(three) + "x" for three in itertools.product(syllables, repeat=3)]
+    return np.random.default_rng(seed).choice(words, count, replace=False)
+
+
+def towns(count, seed=0):
+    """Homes that only their addresses place. Every town has the same street names, at other prices."""
+    land, random = np.random.default_rng(99), np.random.default_rng([seed, 2])
+    of_town, of_street = land.normal(0, 0.3, 8), land.normal(0, 0.15, (8, 25))
+    town, street, number = random.integers(0, [[8], [25], [400]], (3, count))
+    floor = np.where(street < 5, random.integers(1, 20, count), 0)
+    homes = simulate(count, seed)
+    plain = np.exp(
+        8.9
+        + 0.8 * np.log(homes["area"].to_numpy())
+        + of_town[town]
+        + of_street[town, street]
+        + 0.015 * floor
+    )
+    unit = (
+        pl.when(pl.Series(floor) > 0)
+        .then(pl.format(", Apt {}01", pl.Series(floor)))
+        .otherwise(pl.lit(""))
+    )
+    return homes.select(
+        "sale_date",
+        "area",
+        price=np.round(plain * np.exp(random.normal(0, NOISE, count))),
+        truth=plain,
+        town=np.char.title(coined(8, 1))[town],
+        street=np.char.title(coined(25, 2))[street],
+        number=number + 1,
+    ).with_columns(address=pl.format("{} {} Road{}, {}", "number", "street", unit, "town"))
+
+
+def described(homes, seed=0):
+    """With remarks of 25 words, of which 'renovated' adds 15% and 'fixer' takes off 20%."""
+    random, filler = np.random.default_rng([seed, 3]), coined(300, 3)
+    good, bad = random.random((2, len(homes))) < [[0.3], [0.15]]
+    remarks = [
+        " ".join([*random.choice(filler, 25), *["renovated"] * int(up), *["fixer"] * int(down)])
+        + "."
+        for up, down in zip(good, bad, strict=True)
+    ]
+    gain = 1.15**good * 0.8**bad
+    return homes.with_columns(
+        (pl.col("price") * gain).round(), pl.col("truth") * gain, remarks=pl.Series(remarks)
     )
 
 

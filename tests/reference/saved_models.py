@@ -16,7 +16,7 @@ import comparand as cp
 
 FOLDER = Path(__file__).parent / "models"
 sys.path.insert(0, str(FOLDER.parents[1]))
-from markets import simulate  # noqa: E402
+from markets import described, simulate, towns  # noqa: E402
 
 TERMS = {"as_of": "2008-01-01", "equity": 0.5}
 FIGURES = ["value", "low", "high"]
@@ -28,7 +28,7 @@ def simulated():
 
 
 def full(scratch):
-    """Every optional part: drift, estimated areas and the direct booster."""
+    """Every optional part: drift and estimated areas."""
     names = ["Sale_Price", "Year_Sold", "Mo_Sold", "Gr_Liv_Area", "Year_Built", "Bldg_Type"]
     ames = pl.read_csv(cp.ames()).select(*names, "Latitude", "Longitude")
     return ames[::8].with_columns(pl.when(ROW % 5 > 0).then("Gr_Liv_Area")), {"effort": "best"}
@@ -62,7 +62,15 @@ def scores_and_compounds(scratch):
     return sales.drop("bedrooms"), {"scores": str(scratch / "scores.csv")}
 
 
-CASES = {case.__name__: case for case in (full, no_coordinates, hashed_ids, scores_and_compounds)}
+def texts(scratch):
+    """Addresses and descriptions, with no coordinates. Since format 2."""
+    sales = described(towns(300)).drop("truth", "town", "street", "number")
+    return sales.with_columns(pl.col("sale_date").dt.offset_by("-15y")), {}
+
+
+CASES = {
+    case.__name__: case for case in (full, no_coordinates, hashed_ids, scores_and_compounds, texts)
+}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,5 +1,7 @@
 """Long histories, missing areas and places, and sharp steps, in markets whose truth is known."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -87,14 +89,40 @@ def test_sales_without_coordinates_do_not_spoil_the_others(market, homes, model,
     assert 0.85 < coverage(lost, homes["price"]) < 0.97
 
 
-def test_the_best_effort_finds_a_step_that_smooth_models_blur():
+def test_trees_are_kept_where_a_step_is_blurred_by_the_smooth_parts():
     def tangled(homes):
         odd = (pl.col("age") > 40) & (pl.col("area") > 110)
         return homes.with_columns(pl.col("price", "truth") * (1 + 0.25 * odd))
 
     sales, homes = tangled(simulate(1500)).drop("truth"), tangled(simulate(500, 1, 10**6))
-    normal, best = (cp.fit(sales, effort=effort) for effort in ("normal", "best"))
-    errors = [error(m.value(unsold(homes), own_dates=True), homes["truth"]) for m in (normal, best)]
-    assert errors[1] < 0.95 * errors[0]
+    best = cp.fit(sales, effort="best")
+    engine = best.fitted.engine
+    smooth = replace(engine.correction, boosters=(), network_weight=1.0)
+    without = replace(best, fitted=replace(best.fitted, engine=replace(engine, correction=smooth)))
+    values = [m.value(unsold(homes), own_dates=True) for m in (best, without, cp.fit(sales))]
+    assert error(values[0], homes["truth"]) < 0.97 * error(values[1], homes["truth"])
+    assert values[0].table.equals(values[2].table)
     again = best.value(sales, own_dates=True)["value"].to_numpy()
     np.testing.assert_allclose(again, best.facts["held_out_value"], rtol=1e-4)
+
+
+def test_a_smooth_market_gets_no_trees(model):
+    assert not model.fitted.engine.correction.boosters
+
+
+def test_a_home_sold_before_it_was_built_does_not_cheapen_the_finished_ones():
+    def with_lots(homes):
+        year = pl.col("sale_date").dt.year()
+        built = (
+            pl.when(pl.col("age") < 8)
+            .then(year + 1 - pl.col("age") // 4 * 2)
+            .otherwise(2015 - pl.col("age"))
+        )
+        homes = homes.with_columns(year_built=built).drop("age")
+        return homes.with_columns(
+            pl.col("price", "truth") / (1 + 2 * (pl.col("year_built") > year))
+        )
+
+    model = cp.fit(with_lots(simulate(2000)).drop("truth"))
+    homes = with_lots(simulate(2000, 1, 10**6)).filter(pl.col("year_built") > 2015)
+    assert error(model.value(unsold(homes), own_dates=True), homes["truth"]) < 0.07

@@ -45,12 +45,14 @@ def test_a_home_with_no_block_gets_an_honest_range(mapless, lost):
 @given(st.lists(st.integers(0, 99_999), min_size=5, max_size=30, unique=True))
 def test_numbered_labels_are_in_numeric_order_whatever_their_case(numbers):
     labels = pl.Series("street", [f"Block {number}" for number in numbers])
-    route = PseudoCoordinates.fit([labels])
+    route = PseudoCoordinates.fit(labels.to_frame(), ["street"], None)
     places = route.positions(labels.str.to_uppercase().to_frame())[:, 0]
     assert np.argsort(places).tolist() == np.argsort(numbers).tolist()
 
 
 def test_a_new_name_has_no_place():
-    route = PseudoCoordinates.fit([pl.Series("town", ["Ash", "Elm", "Fir", "Oak", None])])
+    route = PseudoCoordinates.fit(
+        pl.DataFrame({"town": ["Ash", "Elm", "Fir", "Oak", None]}), ["town"], None
+    )
     places = route.positions(pl.DataFrame({"town": ["Elm", "Elder", None]}))
     assert np.isnan(places).all(axis=1).tolist() == [False, True, True]

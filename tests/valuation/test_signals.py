@@ -20,7 +20,7 @@ def points(count, random):
     return found.astype(np.float32)
 
 
-def expected(home, sales, prices, weights, gaps, unknown, effects, stakes):
+def expected(home, sales, prices, weights, gaps, paid, unknown, effects, stakes):
     def attributes(rows):
         codes = np.minimum(rows[..., ATTRIBUTES + NUMBERS :], LEVELS - 1).astype(int)
         numbers = rows[..., ATTRIBUTES : ATTRIBUTES + NUMBERS]
@@ -49,6 +49,11 @@ def expected(home, sales, prices, weights, gaps, unknown, effects, stakes):
         "twin distance": np.log(np.average(np.sqrt(km), weights=twins) + 0.1),
         "twin pull": twins @ gaps / (twins.sum() + 0.03),
     }
+    for name, power, enough in (("rough", 6, 0.03), ("exact", 48, 0.003)):
+        shares, paid = np.maximum(weights, 1e-4) * (1 - mismatch / 2) ** power, np.clip(paid, -6, 6)
+        signals[f"{name} price"] = np.average(paid, weights=shares)
+        signals[f"{name} pull"] = shares @ paid / (shares.sum() + enough)
+        signals[f"{name} spread"] = np.sqrt(np.cov(paid, aweights=shares, bias=True) + 0.01)
     theirs = weights @ attributes(sales)
     own = np.where(unknown, theirs, attributes(home))
     return np.r_[[signals[name] for name in NAMES], own, own - theirs]
@@ -66,6 +71,7 @@ def test_every_signal_matches_its_definition(seed, found):
     neighbours = random.integers(0, 90, (3, NEIGHBOURS), np.int32)
     weights, gaps = (1 + draw(3, NEIGHBOURS)) / found, 3 * draw(3, NEIGHBOURS)
     neighbours[:, found:], weights[:, found:] = -1, 0
+    paid = 3 * draw(3, NEIGHBOURS)
     folds, unknown = np.array([0, 1, 0], np.int32), random.random((3, COUNT)) < 0.2
     out = np.zeros((3, FIRST_ATTRIBUTE + 2 * COUNT), np.float32)
 
@@ -80,12 +86,13 @@ def test_every_signal_matches_its_definition(seed, found):
         neighbours,
         weights,
         gaps,
+        paid,
         unknown,
         out,
     )
 
     for k, rows in enumerate(neighbours[:, :found]):
-        seen = sales[rows], prices[rows], weights[k, :found], gaps[k, :found], unknown[k]
+        seen = sales[rows], prices[rows], *(x[k, :found] for x in (weights, gaps, paid)), unknown[k]
         np.testing.assert_allclose(
             out[k], expected(homes[k], *seen, effects[folds[k]], stakes), rtol=1e-3, atol=1e-4
         )

@@ -30,21 +30,28 @@ def test_a_loaded_model_gives_identical_values_and_grids(model, saved, market, h
 
 
 @pytest.mark.parametrize("options", [{}, {"id": "address"}])
-def test_the_file_holds_no_code_names_or_addresses(tmp_path, options):
+def test_the_file_holds_no_code_and_no_names(tmp_path, options):
     row = pl.int_range(pl.len())
     sales = (
         simulate(80)
         .drop("truth", "parcel_id")
         .with_columns(
-            owner=pl.format("Secret {}", row % 9), address=pl.format("{} Secret Road", row)
+            owner=pl.format("Secret {}", row % 9),
+            address=pl.format("c/o Secret Person, {} Elm Road", row),
+            remarks=pl.format(
+                "A bright home with a garden, number {} of its kind in the whole of the town. Secret is selling it.",
+                row,
+            ),
         )
     )
-    cp.fit(sales, **options).save(tmp_path / "model")
+    model = cp.fit(sales, **options)
+    assert (model.layout.roles.address, model.layout.roles.description) == ("address", "remarks")
+    model.save(tmp_path / "model")
     with zipfile.ZipFile(tmp_path / "model") as archive:
         for name in archive.namelist():
             assert name.endswith((".json", ".npy", ".parquet"))
             data = archive.read(name)
-            text = pl.read_parquet(data).write_csv().encode() if name.endswith("parquet") else data
+            text = pl.read_parquet(data).write_json().encode() if name.endswith("parquet") else data
             assert b"secret" not in text.lower()
 
 

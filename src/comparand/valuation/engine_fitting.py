@@ -19,6 +19,7 @@ from comparand.valuation.folds import ALL_FOLDS
 from comparand.valuation.inputs.altering import with_fewer_facts, with_one_change, without_place
 from comparand.valuation.inputs.encoding import NO_PARCEL, Encoded, Encoder
 from comparand.valuation.inputs.tokens import Tokens
+from comparand.valuation.inputs.training_set import GOLDEN
 from comparand.valuation.outputs.intervals import Intervals
 
 CHUNK = 2048
@@ -64,7 +65,7 @@ def fit_engine(
     progress.report("Weighing the comparables", 0.4)
     parts, names = blocks(len(sales), CHUNK), engine.describer.names(encoder.names)
     draft = _draft(engine, sales, neighbours)
-    later, ahead = _looking_ahead(engine, random)
+    later, ahead = _looking_ahead(engine)
     with progress.part(0.5, 0.98):
         progress.report("Training the correction", 0)
         rows, both = np.r_[np.arange(len(sales)), later], Draft.stack([draft, ahead])
@@ -168,7 +169,7 @@ def _with_fewer_facts(
     )
 
 
-def _looking_ahead(engine: Engine, random: np.random.Generator) -> tuple[Ints, Draft]:
+def _looking_ahead(engine: Engine) -> tuple[Ints, Draft]:
     """Some of the latest sales, each drafted from earlier comparables alone, as a home is today.
 
     Among all the sales, a flat in a new building always has neighbours. Tomorrow's has none.
@@ -180,6 +181,6 @@ def _looking_ahead(engine: Engine, random: np.random.Generator) -> tuple[Ints, D
     for cut, end in pairwise(cuts):
         rows = np.flatnonzero((sales.years > cut) & (sales.years <= end))
         if len(rows) >= FEWEST_LATER_SALES:
-            chosen.append(random.permutation(rows)[:MOST_LATER_SALES])
+            chosen.append(rows[np.sort(np.argsort(rows * GOLDEN % 1)[:MOST_LATER_SALES])])
             drafts.append(engine.draft(sales[chosen[-1]], usable=sales.years <= cut)[0])
     return np.concatenate(chosen), Draft.stack(drafts)

@@ -16,7 +16,7 @@ from comparand.valuation.additive.effects import WEIGHTY
 from comparand.valuation.engine import Engine
 from comparand.valuation.folds import ALL_FOLDS
 from comparand.valuation.inputs.derived import Deriver
-from comparand.valuation.inputs.encoding import Encoder
+from comparand.valuation.inputs.encoding import Encoded, Encoder
 from comparand.valuation.inputs.history import History
 from comparand.valuation.inputs.parcels import ParcelIndex
 from comparand.valuation.inputs.tokens import WORDS
@@ -83,6 +83,12 @@ class Fitted:
         is_inside = (level.knots > scope.first_year) & (level.knots < scope.last_year - 1e-6)
         months = np.unique(np.r_[scope.first_year, level.knots[is_inside], scope.last_year])
         return months, level.at(months, np.full(len(months), ALL_FOLDS))
+
+    def variance_of_new_labels(self, homes: Encoded) -> Floats:
+        """A street that no sale is on has an effect too, of the size that the others' are."""
+        is_new = homes.codes == [len(category.levels) for category in self.encoder.categories]
+        effects = self.engine.kriging.additive.importance[len(self.encoder.numbers) :]
+        return np.asarray((is_new * effects**2).sum(axis=1))
 
     def equity_shifts(self, log_values: Floats, years: Floats) -> Floats:
         """What `equity=1` adds to each log value. Years count from 1970."""

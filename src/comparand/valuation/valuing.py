@@ -98,6 +98,7 @@ def value_part(fitted: Fitted, request: Request, part: slice) -> Valued:
     remarks.note(has_own | (own >= 0), "its own sale is among the comparables")
     if scope.has_dates and request.dates.count():
         remarks.note(np.isnan(dates), f"date not given, so valued as of {fitted.last_date}")
+    remarks.variance += fitted.variance_of_new_labels(encoded)
     ahead = np.where(years >= scope.last_year, fitted.intervals.ahead, 1)
     indexing, of_level = _price_level(fitted, request, encoded)
     logs = logs + indexing

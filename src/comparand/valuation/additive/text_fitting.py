@@ -26,7 +26,7 @@ from comparand.valuation.additive.fitting import cells_of, first_effects
 from comparand.valuation.additive.texts import Text, Vocabulary
 from comparand.valuation.folds import FOLDS
 from comparand.valuation.inputs.encoding import Encoded
-from comparand.valuation.inputs.tokens import FAMILY_BITS, WORDS, Tokens
+from comparand.valuation.inputs.tokens import FAMILIES, FAMILY_BITS, WORDS, Tokens
 
 # All by trial.
 FEWEST_TEXTS = 50
@@ -66,7 +66,8 @@ class _Ridge:
     ) -> Floats:
         return self.solve(self.matrix.T @ (weights * targets), weights, penalties, start)
 
-    def penalties(self, targets: Floats) -> Floats:
+    def penalties(self, targets: Floats) -> tuple[Floats, float]:
+        """Per family; and the noise's variance."""
         signs = np.random.default_rng(0).choice([-1.0, 1.0], (PROBES, len(targets)))
         penalties: Floats = np.full(self.families.max() + 1, FIRST_PENALTY)
         weights: Floats = np.ones(len(targets))
@@ -84,7 +85,7 @@ class _Ridge:
             sizes = np.bincount(self.families, found[-1] ** 2) + 1e-12
             penalties = np.clip(noise * dof / sizes, 0.05, 1e4)
             weights = robust_weights(left)[0]
-        return penalties
+        return penalties, float(noise)
 
 
 def fit_texts(sales: Encoded, tokens: dict[str, Tokens], log_prices: Floats) -> tuple[Text, ...]:
@@ -101,7 +102,7 @@ def fit_texts(sales: Encoded, tokens: dict[str, Tokens], log_prices: Floats) -> 
     ridge = _joined([*blocks, *_controls(sales, effects, blocks)])
     cells = cells_of(sales, 8 * CELL_SIZES[-1])
     sample = np.flatnonzero(cells % (1 + len(sales) // MOST_SALES) == 0)
-    penalties = replace(ridge, matrix=ridge.matrix[sample]).penalties(residuals[sample])
+    penalties, noise = replace(ridge, matrix=ridge.matrix[sample]).penalties(residuals[sample])
 
     def without(fold: int) -> Floats:
         kept, targets = sales.folds != fold, residuals
@@ -115,8 +116,11 @@ def fit_texts(sales: Encoded, tokens: dict[str, Tokens], log_prices: Floats) -> 
     coefficients = np.array(in_parallel(without, range(FOLDS + 1)))
     left = residuals - _held_out(ridge, coefficients, sales.folds)
     parts = np.split(coefficients, np.cumsum([len(block.families) for block in blocks]), axis=1)
+    variances = np.split(noise / penalties, np.cumsum([b.families.max() + 1 for b in blocks]))
     texts = []
-    for (name, vocabulary), block, part in zip(vocabularies.items(), blocks, parts, strict=False):
+    for (name, vocabulary), block, part, of_families in zip(
+        vocabularies.items(), blocks, parts, variances, strict=False
+    ):
         has_text = np.diff(block.matrix.indptr) > 0
         centres = part @ block.matrix[has_text].mean(axis=0)
         effects = _held_out(block, part, sales.folds) - centres[sales.folds]
@@ -126,7 +130,16 @@ def fit_texts(sales: Encoded, tokens: dict[str, Tokens], log_prices: Floats) -> 
         gain = 1 - np.abs(left[has_text]).mean() / np.abs(left[has_text] + within).mean()
         if gain > LEAST_GAIN:
             variance = float(within.var())
-            texts.append(Text(name, vocabulary, part.astype(np.float32), centres, variance))
+            texts.append(
+                Text(
+                    name,
+                    vocabulary,
+                    part.astype(np.float32),
+                    centres,
+                    variance,
+                    np.resize(of_families, FAMILIES),
+                )
+            )
     return tuple(texts)
 
 
@@ -143,7 +156,7 @@ def _vocabulary(tokens: Tokens, are_words: bool) -> Vocabulary:
 def _block(vocabulary: Vocabulary, tokens: Tokens) -> _Ridge:
     _, columns, x = vocabulary.entries(tokens)
     matrix = sparse.csr_array((x, (tokens.homes, columns)), (tokens.count, len(vocabulary.codes)))
-    return _Ridge(matrix, np.unique(vocabulary.codes >> FAMILY_BITS, return_inverse=True)[1])
+    return _Ridge(matrix, (vocabulary.codes >> FAMILY_BITS).astype(np.intp))
 
 
 def _controls(sales: Encoded, effects: Floats, texts: list[_Ridge]) -> list[_Ridge]:

@@ -14,7 +14,7 @@ import numpy as np
 from comparand.arrays import Flags, Floats, Ints
 from comparand.schema import Stored
 from comparand.valuation.inputs.encoding import Encoded
-from comparand.valuation.inputs.tokens import Tokens
+from comparand.valuation.inputs.tokens import FAMILY_BITS, PLACE, Tokens
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,8 @@ class Text:
     centres: Annotated[Floats, Stored("centres", "fold")]
     variance: Annotated[float, Stored("variance")]
     """Of the effect between neighbours, which is the doubt left where the text is not known."""
+    family_variances: Annotated[Floats, Stored("family_variances", "family")]
+    """Of one token's effect."""
 
     def effects(self, tokens: Tokens) -> Floats:
         """(home, fold). NaN for a home with no token that the sales have."""
@@ -52,9 +54,26 @@ class Text:
         is_known = np.bincount(homes, minlength=tokens.count)[:, None] > 0
         return np.where(is_known, np.transpose(sums) - self.centres, np.nan).astype(np.float32)
 
+    def novelty(self, tokens: Tokens) -> Floats:
+        """(home, fold): the summed variance of its tokens of which that fold has learned nothing."""
+        known, columns, _ = self.vocabulary.entries(tokens)
+        variances = self.family_variances[tokens.codes >> FAMILY_BITS]
+        is_new = np.ones((len(self.centres), len(known)), bool)
+        is_new[:, known] = self.coefficients[:, columns] == 0
+        return np.transpose(
+            [np.bincount(tokens.homes, variances * new, tokens.count) for new in is_new]
+        )
+
 
 def with_text_effects(
     homes: Encoded, texts: tuple[Text, ...], tokens: dict[str, Tokens]
 ) -> Encoded:
-    effects = [text.effects(tokens[text.name]) for text in texts]
-    return replace(homes, text_effects=np.stack(effects, axis=1)) if texts else homes
+    if not texts:
+        return homes
+    effects = np.stack([text.effects(tokens[text.name]) for text in texts], axis=1)
+    novelty = np.zeros_like(homes.novelty)
+    for column, text in enumerate(texts):
+        if text.name == PLACE:
+            effects[homes.place_unknown & ~homes.placed, column] = np.nan
+            novelty[:] = text.novelty(tokens[PLACE]) * ~np.isnan(effects[:, column])
+    return replace(homes, text_effects=effects, novelty=novelty)

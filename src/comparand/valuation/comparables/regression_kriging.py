@@ -104,7 +104,7 @@ class RegressionKriging:
             leads = np.einsum("ij,ijk->ik", match.weights, lines) / masses[:, None]
             residuals += lines.sum(axis=2)
             doubt = np.isnan(homes.text_effects[:, :, 0]) @ [text.variance for text in self.texts]
-            match.variances[:] += doubt
+            match.variances[:] += doubt + homes.novelty[np.arange(len(homes)), homes.folds]
             ignorance = np.log1p(np.expm1(ignorance) + doubt / self.unknowns.usual_variance)
         local = np.einsum("ij,ij->i", match.weights, residuals) / masses
         logs = additive.price_level(homes) + predictor + local

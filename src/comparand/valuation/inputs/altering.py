@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from comparand.arrays import Flags, Ints
-from comparand.valuation.inputs.derived import OF_ADDRESS
 from comparand.valuation.inputs.encoding import Encoded, Encoder
 from comparand.valuation.inputs.tokens import WORDS
 
@@ -54,13 +53,16 @@ def _forget(
     unplaced: Flags,
     undescribed: Flags,
 ) -> Encoded:
-    unknown, effects = _by_source(unknown, encoder), sales.text_effects.copy()
-    of_address = [name.startswith(OF_ADDRESS) for name in encoder.names]
+    fewer = encoder.forget(sales, _by_source(unknown, encoder), unplaced)
+    effects, no_address = (
+        sales.text_effects.copy(),
+        fewer.unknown[:, encoder.is_of_address].any(axis=1),
+    )
     for column, name in enumerate(texts):
-        effects[undescribed if name == WORDS else unknown[:, of_address].any(axis=1), column] = (
-            np.nan
-        )
-    return replace(encoder.forget(sales, unknown, unplaced), text_effects=effects)
+        effects[undescribed if name == WORDS else no_address, column] = np.nan
+    return replace(
+        fewer, text_effects=effects, novelty=sales.novelty * ~np.reshape(no_address, (-1, 1))
+    )
 
 
 def _by_source(unknown: Flags, encoder: Encoder) -> Flags:

@@ -14,6 +14,7 @@ from comparand.schema import Stored
 from comparand.valuation.folds import ALL_FOLDS, FOLDS
 from comparand.valuation.inputs.attributes import CLIP, TIGHT, UNSEEN, Category, Number
 from comparand.valuation.inputs.blanks import Blanks
+from comparand.valuation.inputs.derived import OF_ADDRESS
 from comparand.valuation.inputs.line_choice import choose_line
 from comparand.valuation.inputs.pseudo_coordinates import PseudoCoordinates
 
@@ -46,6 +47,8 @@ class Encoded:
     """The fold that values the home, or ALL_FOLDS."""
     text_effects: Annotated[Floats, Stored("text_effects", "home, text, fold")]
     """Of its description and the like, once those are fitted. NaN where the text is not known."""
+    novelty: Annotated[Floats, Stored("novelty", "home, fold")]
+    """The variance of the effects of the places that it names and no sale does, as a new street."""
 
     def __len__(self) -> int:
         return len(self.years)
@@ -146,6 +149,10 @@ class Encoder:
     def is_derived(self) -> Flags:
         return np.array([name in self.sources for name in self.names], bool)
 
+    @cached_property
+    def is_of_address(self) -> Flags:
+        return np.array([n in self.sources and n.startswith(OF_ADDRESS) for n in self.names], bool)
+
     def as_written(self, cells: Cells) -> list[Floats]:
         """The values and codes of the file's own columns, a column at a time."""
         return list(compress([*cells.values.T, *cells.codes.T], ~self.is_derived))
@@ -197,6 +204,10 @@ class Encoder:
         unknown = np.hstack([of_numbers | (missing & has_few & ~has_none), of_categories])
         codes = np.where(of_categories, np.int32(UNSEEN), codes)
         place, exact = self._place(position, codes), np.zeros(len(years), np.float32)
+        # An address that leads nowhere is as good as none.
+        astray = np.outer(place_unknown & np.isinf(place[1]), self.is_of_address)
+        unknown |= astray
+        codes[astray[:, len(self.numbers) :]] = UNSEEN
         parcels, folds = (np.full(len(years), mark, np.int32) for mark in (NO_PARCEL, ALL_FOLDS))
         return Encoded(
             scores.astype(np.float32),
@@ -210,6 +221,7 @@ class Encoder:
             parcels,
             folds,
             np.empty((len(years), 0, FOLDS + 1), np.float32),
+            np.zeros((len(years), FOLDS + 1), np.float32),
         )
 
     def _fill(self, numbers: Floats, missing: Flags) -> None:

@@ -7,6 +7,7 @@ from typing import Annotated
 import numpy as np
 import polars as pl
 
+from comparand.reading import vocabulary
 from comparand.reading.headers import fold
 from comparand.reading.parsing import addresses
 from comparand.reading.parsing.labels import label_key
@@ -19,6 +20,9 @@ EVERYWHERE = 0.8
 FILLED = 0.9
 SALES_PER_DISTRICT = 8
 DOMINANT = 0.7
+ENOUGH = 0.5
+"""In nats, of what a category says of which houses are neighbours. A place's header is worth as much."""
+PLACE_HEADERS = ("place", "postcode")
 STREET, NUMBER, PLACES, DISTRICT = map(pl.col, ("street", "number", "localities", "district"))
 
 
@@ -120,7 +124,8 @@ def _district_column(parts: pl.DataFrame, labels: list[pl.Series]) -> pl.Series 
         agreement = _along_streets(parts.with_columns(district=column))["agrees"].drop_nulls()
         share = (int(agreement.sum()) + 0.1) / (len(agreement) + 10)
         by_chance = np.square(column.unique_counts().to_numpy() / len(column)).sum()
-        return float(share * np.log(share / by_chance))
+        is_named = not vocabulary.concepts(column.name).isdisjoint(PLACE_HEADERS)
+        return float(share * np.log(share / by_chance)) + ENOUGH * 1.2 * is_named
 
     scores = {
         place: information(column)
@@ -129,7 +134,7 @@ def _district_column(parts: pl.DataFrame, labels: list[pl.Series]) -> pl.Series 
         and 1 < column.n_unique() < len(column) / SALES_PER_DISTRICT
     }
     best = max(scores, key=scores.__getitem__, default=None)
-    return None if best is None or scores[best] < 0.5 else labels[best]
+    return None if best is None or scores[best] < ENOUGH else labels[best]
 
 
 def _districts_of_places(parts: pl.DataFrame) -> dict[str, str]:

@@ -5,6 +5,7 @@ import polars as pl
 
 from comparand.sales import Homes
 from comparand.valuation.inputs import derived
+from comparand.valuation.inputs.parcel_numbers import sized_log_prices
 from comparand.valuation.inputs.pseudo_coordinates import PseudoCoordinates, nested_places
 
 REACH = 30
@@ -33,12 +34,10 @@ def choose_line(sales: Homes, labels: list[pl.Series]) -> PseudoCoordinates | No
 
 def _roughness(line: PseudoCoordinates, sales: Homes) -> float:
     """The mean distance of a log price, by area, from the weighted mean of those around it."""
-    sizes = np.log(sales.numbers("area"))
-    sizes = np.nan_to_num(sizes - (np.nanmean(sizes) if sales.has("area") else 0))
     # Ties are shuffled, since the sales come sorted by date.
     ties = np.random.default_rng(0).permutation(len(sales))
     order = np.lexsort([ties, line.positions(sales.table)[:, 0]])
-    logs = (np.log(sales.numbers("price")) - 0.7 * sizes)[order]
+    logs = sized_log_prices(sales)[order]
     steps = np.abs(np.arange(-REACH, REACH + 1))
     kernel = (steps > 0) / (steps + 2)
     totals, masses = (np.convolve(x, kernel)[REACH:-REACH] for x in (logs, np.ones(len(logs))))

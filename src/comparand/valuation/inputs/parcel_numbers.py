@@ -6,6 +6,7 @@ from typing import Annotated
 import numpy as np
 import polars as pl
 
+from comparand.arrays import Floats
 from comparand.sales import Homes
 from comparand.schema import Stored
 
@@ -33,14 +34,16 @@ class ParcelNumbers:
         if np.mean(np.abs(widths - width) <= 2) < 0.9:
             return None
         ids = cls(width, 0).aligned(sales)
-        table = sales.facts.select("price", "date", id=ids).unique("id", maintain_order=True)
-        table = table.sort("id").select(pl.col("price", "date").rank()).with_row_index()
+        table = sales.facts.select(
+            "price", "date", id=ids, unit=pl.Series(sized_log_prices(sales))
+        ).unique("id", maintain_order=True)
+        table = table.sort("id").select(pl.col("price", "date", "unit").rank()).with_row_index()
         by_price, by_date, alike = table.select(
             pl.corr("index", "price").abs(),
             pl.corr("index", "date").abs().alias("date"),
-            pl.corr("price", pl.col("price").shift()).alias("alike"),
+            pl.corr("unit", pl.col("unit").shift()).alias("alike"),
         ).fill_nan(0).fill_null(0).row(0)  # fmt: skip
-        if by_date > SERIAL or by_price > 0.9 or not 0.2 < alike < 0.98:
+        if by_date > SERIAL or by_price > 0.9 or not 0.1 + 2 / len(table) ** 0.5 < alike < 0.98:
             return None
         lengths = (
             k for k in range(width, 0, -1) if ids.str.head(k).n_unique() * GROUP_SIZE < len(ids)
@@ -52,6 +55,13 @@ class ParcelNumbers:
         ids = _characters(homes)
         is_alike = (ids.str.len_chars().cast(pl.Int64) - self.width).abs() <= 2
         return ids.str.pad_start(self.width, "0").str.head(self.width).set(~is_alike, None)
+
+
+def sized_log_prices(sales: Homes) -> Floats:
+    """Less the usual effect of the area, so that mostly the place is left."""
+    sizes = np.log(sales.numbers("area"))
+    sizes = np.nan_to_num(sizes - (np.nanmean(sizes) if sales.has("area") else 0))
+    return np.asarray(np.log(sales.numbers("price")) - 0.7 * sizes)
 
 
 def _characters(homes: Homes) -> pl.Series:

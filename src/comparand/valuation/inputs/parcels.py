@@ -161,7 +161,9 @@ def _of_single_homes(derived: Derived) -> pl.DataFrame:
     has_unit = derived.addresses["unit"].is_not_null()
     plain = keys["address"].filter(~has_unit)
     repeats, differing = repeats_that_differ(plain, derived.homes.facts["area"].filter(~has_unit))
-    are_buildings = (repeats > 0 and differing > 0.5) or plain.n_unique() < plain.count() / 2
+    are_buildings = (
+        differing > 0.5 and repeats > 0.1 * plain.n_unique()
+    ) or plain.n_unique() < plain.count() / 2
     is_single = (pl.len().over("address") <= MOST_RESALES) & (has_unit | (not are_buildings))
     return keys.select(pl.when(is_single).then(pl.all()))
 

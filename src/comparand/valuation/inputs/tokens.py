@@ -16,6 +16,7 @@ from comparand.valuation.inputs.derived import Derived
 WORDS, PLACE = "description", "address: places named"
 FEWEST_USES = 3
 """A rarer word tells nothing, and is the likeliest to be someone's name."""
+FAMILIES = 8
 FAMILY_BITS = np.uint64(32)
 
 
