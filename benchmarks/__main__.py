@@ -28,9 +28,8 @@ parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc_
 parser.add_argument("data", type=Path, help="the folder that holds markets/NAME/{train,test}.csv")
 parser.add_argument("--only", nargs="+", choices=SUITES, default=SUITES)
 parser.add_argument("--markets", nargs="+", default=MARKETS)
-parser.add_argument("--peers", nargs="*", default=["tuned_lightgbm"], help="modules of peers/")
+parser.add_argument("--peers", nargs="*", default=["expert"], help="modules of peers/")
 parser.add_argument("--peer-python", default=sys.executable, help="for AutoGluon and GPBoost")
-parser.add_argument("--best", action="store_true", help="also fit with --effort best")
 parser.add_argument("--backtest", action="store_true", help="also set the backtest beside the test")
 options = parser.parse_args()
 

@@ -11,9 +11,9 @@ from comparand.evidence.equity_trade import EquityTrade
 from comparand.evidence.noise import noise_in_resales
 
 
-def ours(market, scratch, effort="normal"):
+def ours(market, scratch):
     model_path = scratch / f"{market.name}.comparand"
-    _, fitting = comparand("fit", market / "train.csv", "--out", model_path, "--effort", effort)
+    _, fitting = comparand("fit", market / "train.csv", "--out", model_path)
     model, test = cp.load(model_path), pl.read_csv(market / "test.csv", infer_schema_length=None)
     terms = {"as_of_column": "sale_date" if "sale_date" in test else None}
     values, valuing = call(lambda: model.value(test.drop("price"), **terms).table)
@@ -51,14 +51,6 @@ def run(data, scratch, options):
     fairness(found)
     if options.backtest:
         forecasts(found)
-    if options.best:
-        rows = []
-        for market, row in found.items():
-            best = ours(market, scratch, "best")
-            figures = {"error": best["error"], "of the default's": best["error"] / row["error"]}
-            figures |= {"90% range holds": best["coverage"], "fit, CPU s": best["fit"]}
-            rows.append({"market": market.name, **figures})
-        table("With --effort best", rows, ["of the default's"])
     for peer in options.peers:
         python = sys.executable if peer in ("tuned_lightgbm", "expert") else options.peer_python
         rows = []

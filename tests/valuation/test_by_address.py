@@ -64,7 +64,9 @@ def test_a_new_street_takes_after_its_town(model, homes):
     values = valued(model, moved)
     assert values["note"].is_null().all()
     assert error(values, homes["truth"]) < 0.15
-    assert coverage(values, homes["price"]) > 0.8
+    assert width(values) > 1.5 * width(valued(model, homes))
+    # These sales have no street of one sale, from which the range could be calibrated.
+    assert coverage(values, homes["price"]) > 0.7
 
 
 @pytest.mark.parametrize(

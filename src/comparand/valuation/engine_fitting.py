@@ -25,6 +25,7 @@ from comparand.valuation.outputs.intervals import Intervals
 CHUNK = 2048
 # These by trial.
 PAIRS = 4500
+SALES_PER_SOLD_HOME = 30
 LARGEST_FALL = 0.02
 """Where the comparables alone fall further, as from a twin, a network could undo it only by harm."""
 MOST_SCALE_SALES = 12_000
@@ -63,18 +64,14 @@ def fit_engine(
     sales = kriging.sales
     engine = Engine(tuple(encoder.names), areas, kriging)
     progress.report("Weighing the comparables", 0.4)
-    parts, names = blocks(len(sales), CHUNK), engine.describer.names(encoder.names)
+    parts = blocks(len(sales), CHUNK)
     draft = _draft(engine, sales, neighbours)
     later, ahead = _looking_ahead(engine)
     with progress.part(0.5, 0.98):
         progress.report("Training the correction", 0)
         rows, both = np.r_[np.arange(len(sales)), later], Draft.stack([draft, ahead])
-        examples = Examples(both.features, log_prices[rows] - both.log_values, both.deviations)
-        folds, pairs = sales.folds[rows], _ordered_pairs(engine, sales, random)
-        correction = fit_networks(names, examples, folds, USUAL, seed, pairs)
-        progress.report("Boosting the correction", 0.4)
-        engine = replace(engine, correction=with_trees(correction, examples, folds, seed))
-        del both, examples
+        engine = _with_correction(engine, both, log_prices[rows], sales.folds[rows], random, seed)
+        del both
         progress.report("Calibrating the ranges", 0.7)
         engine = _with_fewer_facts(engine, encoder, draft, log_prices, random, seed)
 
@@ -101,6 +98,30 @@ def _draft(engine: Engine, homes: Encoded, neighbours: Ints | None = None) -> Dr
     order = np.argsort(homes.folds, kind="stable") if is_partial else np.arange(len(homes))
     found = Draft.stack(in_parallel(draft, blocks(len(homes), CHUNK // 2 if is_partial else CHUNK)))
     return found[np.argsort(order)] if is_partial else found
+
+
+def _with_correction(
+    engine: Engine,
+    draft: Draft,
+    log_prices: Floats,
+    folds: Ints,
+    random: np.random.Generator,
+    seed: int,
+) -> Engine:
+    sales, names = engine.kriging.sales, engine.describer.names(list(engine.attributes))
+    pairs = _ordered_pairs(engine, sales, random)
+    # Where no sale has a perfect twin, a correction could do anything with a sold home, which has one.
+    # So it is shown a few, for which the comparables' estimate is to stand.
+    sold = sales[::SALES_PER_SOLD_HOME]
+    today, unbarred = np.full(len(sold), sales.years.max()), np.full(len(sold), NO_PARCEL, np.int32)
+    twins = _draft(engine, replace(sold, years=today, parcels=unbarred))
+    both = Draft.stack([draft, twins])
+    targets = np.r_[log_prices - draft.log_values, np.zeros(len(sold))]
+    examples = Examples(both.features, targets, both.deviations)
+    folds = np.r_[folds, sold.folds]
+    correction = fit_networks(names, examples, folds, USUAL, seed, pairs)
+    progress.report("Boosting the correction", 0.4)
+    return replace(engine, correction=with_trees(correction, examples, folds, seed))
 
 
 def _ordered_pairs(engine: Engine, sales: Encoded, random: np.random.Generator) -> Pairs | None:
