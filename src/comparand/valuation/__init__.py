@@ -1,11 +1,11 @@
 """The valuation model. `docs/valuation.md` gives its equations and their sources.
 
-    log value = price level + linear predictor + sum of weight[i] * residual[i] + correction
+    log value = price level + linear predictor + texts + sum of weight[i] * residual[i] + correction
 
 The folders follow the order of the work:
 
-    inputs       homes as arrays, and which of them are one parcel
-    additive     the linear predictor of the attributes, and the price level
+    inputs       homes as arrays, with what their addresses hold, and which of them are one parcel
+    additive     the linear predictor of the attributes, the effects of texts, and the price level
     comparables  the sales i that are like a home, and their kriging weights
     correction   networks and trees that correct the estimate from what those sales show
     outputs      intervals, notes, the table of values and the comparables grid

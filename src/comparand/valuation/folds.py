@@ -1,7 +1,7 @@
 """Every fitted part comes in folds, so that each sale has a model that never saw it.
 
 Fold k is fitted without the parcels that were dealt to k. A table with a row per fold has one more,
-ALL_FOLDS, for their mean.
+ALL_FOLDS, for their mean, or for a fit on every sale.
 """
 
 from collections.abc import Callable, Sequence

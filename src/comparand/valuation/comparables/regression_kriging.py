@@ -2,7 +2,8 @@
 
     estimate = price level + linear predictor + sum over comparables i of weight[i] * residual[i]
 
-See Hengl, Heuvelink and Rossiter (2007). Where attributes are not known, the linear predictor takes
+See Hengl, Heuvelink and Rossiter (2007). Each residual is first adjusted from its sale's texts to
+the home's, where those are known. Where attributes are not known, the linear predictor takes
 their expected effects, each residual gains its sale's surprise in them, and neither the search nor
 the kernel compares them.
 """

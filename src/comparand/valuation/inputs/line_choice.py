@@ -3,11 +3,15 @@
 import numpy as np
 import polars as pl
 
+from comparand.reading import vocabulary
 from comparand.sales import Homes
 from comparand.valuation.inputs import derived
+from comparand.valuation.inputs.gazetteer import PLACE_HEADERS
 from comparand.valuation.inputs.parcel_numbers import sized_log_prices
 from comparand.valuation.inputs.pseudo_coordinates import PseudoCoordinates, nested_places
 
+MARGIN = 0.005
+"""An order within the places must be smoother by this share, which chance seldom gives."""
 REACH = 30
 """So many sales on each side of one show how well a line keeps like prices together. By trial."""
 
@@ -16,6 +20,8 @@ def choose_line(sales: Homes, labels: list[pl.Series]) -> PseudoCoordinates | No
     """By the categories in `labels`, the addresses or the parcel numbers: whichever is smoothest."""
     table, chain = sales.table, nested_places(labels)
     orders = [name for name in (derived.ADDRESS_ORDER, derived.PARCEL_ORDER) if name in table]
+    if chain and derived.STREET in table and _is_no_place(chain[-1]):
+        chain = []
     ways = [(chain, order) for order in (None, *orders) if chain]
     ways += [
         ([name], order)
@@ -29,7 +35,13 @@ def choose_line(sales: Homes, labels: list[pl.Series]) -> PseudoCoordinates | No
     lines = [PseudoCoordinates.fit(table, *way) for way in ways]
     if len(lines) < 2:
         return next(iter(lines), None)
-    return min(lines, key=lambda line: _roughness(line, sales))
+    return min(lines, key=lambda line: _roughness(line, sales) * (1 + MARGIN * bool(line.order)))
+
+
+def _is_no_place(header: str) -> bool:
+    """As the kind of heating, which may be the best that a file with no addresses has."""
+    concepts = vocabulary.concepts(header)
+    return bool(concepts) and concepts.isdisjoint((*PLACE_HEADERS, "building", "address"))
 
 
 def _roughness(line: PseudoCoordinates, sales: Homes) -> float:
