@@ -48,8 +48,9 @@ def test_the_town_street_and_floor_are_all_found(model, homes):
     assert np.median(changes(high, low)) == pytest.approx(0.15, abs=0.02)
 
 
-def test_another_spelling_is_the_same_address(model, homes):
-    retyped = ADDRESS.str.replace("Road", "Rd.").str.replace("Apt", "Unit").str.to_uppercase()
+@pytest.mark.parametrize("kind", [" Rd.", ""])
+def test_another_spelling_is_the_same_address(model, homes, kind):
+    retyped = ADDRESS.str.replace(" Road", kind).str.replace("Apt", "Unit").str.to_uppercase()
     assert_frame_equal(valued(model, homes.with_columns(retyped)).table, valued(model, homes).table)
 
 

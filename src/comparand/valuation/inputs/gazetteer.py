@@ -33,6 +33,8 @@ class Gazetteer:
     names_places: Annotated[bool, Stored("names_places")]
     """Whether the addresses do. The widest place in each is then its district."""
     everywhere: Annotated[tuple[str, ...], Stored("everywhere")]
+    streets: Annotated[dict[str, list[str]], Stored("streets")]
+    """The street and its kind, by its name without that kind, where no other has the name."""
     places: Annotated[dict[str, str], Stored("places")]
     """The district of each place that lies in one."""
     houses: Annotated[pl.DataFrame, Stored("houses")]
@@ -44,7 +46,8 @@ class Gazetteer:
         named = parts["localities"].drop_nulls().list.unique().explode().value_counts()
         common = named.filter(pl.col("count") > EVERYWHERE * len(parts))["localities"]
         everywhere = tuple(sorted(common))
-        parts = _without(parts, everywhere)
+        streets = _by_bare_name(parts)
+        parts = _completed(_without(parts, everywhere), streets)
         names_places = parts["localities"].list.last().count() > len(parts) / 2
         column = None if names_places else _district_column(parts, labels)
         if column is not None:
@@ -54,13 +57,13 @@ class Gazetteer:
             parts = parts.with_columns(district=PLACES.list.last() if names_places else pl.lit(""))
             places = _districts_of_places(parts) if names_places else {}
         name = None if column is None else column.name
-        return cls(name, names_places, everywhere, places, _houses(parts))
+        return cls(name, names_places, everywhere, streets, places, _houses(parts))
 
     def locate(self, parts: pl.DataFrame, homes: Homes) -> pl.DataFrame:
         """The parsed addresses with a `district`, whether that `is_guessed` from the street, and
         the finest `locality` where the sales name theirs.
         """
-        parts = _without(parts, self.everywhere)
+        parts = _completed(_without(parts, self.everywhere), self.streets)
         given = homes.table[self.column].to_list() if self.column else [None] * len(parts)
         districts = [
             self.places.get(_plain(label), label) if label else self._named(places or [], postcode)
@@ -107,6 +110,26 @@ def _without(parts: pl.DataFrame, places: tuple[str, ...]) -> pl.DataFrame:
     if not places:
         return parts
     return parts.with_columns(PLACES.list.filter(~pl.element().is_in(places)))
+
+
+def _by_bare_name(parts: pl.DataFrame) -> dict[str, list[str]]:
+    found: dict[str, list[list[str]]] = {}
+    for street, kind in sorted(parts.select("street", "kind").drop_nulls().unique().rows()):
+        found.setdefault(" ".join(w for w in street.split() if w != kind), []).append(
+            [street, kind]
+        )
+    return {name: streets[0] for name, streets in found.items() if name and len(streets) == 1}
+
+
+def _completed(parts: pl.DataFrame, streets: dict[str, list[str]]) -> pl.DataFrame:
+    """So that '12 Summer' is on Summer Street."""
+    rows = parts["kind"].is_null().arg_true()
+    pairs = [streets.get(name, [name, None]) for name in parts["street"].gather(rows).to_list()]
+    for name, values in zip(("street", "kind"), zip(*pairs, strict=True), strict=False):
+        parts = parts.with_columns(
+            parts[name].clone().scatter(rows, pl.Series(values, dtype=pl.String))
+        )
+    return parts
 
 
 def _along_streets(parts: pl.DataFrame) -> pl.DataFrame:
