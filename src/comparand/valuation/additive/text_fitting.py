@@ -155,14 +155,20 @@ def _vocabulary(tokens: Tokens, are_words: bool) -> Vocabulary:
 
 def _block(vocabulary: Vocabulary, tokens: Tokens) -> _Ridge:
     _, columns, x = vocabulary.entries(tokens)
-    matrix = sparse.csr_array((x, (tokens.homes, columns)), (tokens.count, len(vocabulary.codes)))
+    matrix = sparse.csr_array(
+        (x, (tokens.homes.astype(np.int32), columns.astype(np.int32))),
+        (tokens.count, len(vocabulary.codes)),
+    )
     return _Ridge(matrix, (vocabulary.codes >> FAMILY_BITS).astype(np.intp))
 
 
 def _controls(sales: Encoded, effects: Floats, texts: list[_Ridge]) -> list[_Ridge]:
     """Cells of several sizes; then a constant, the linear predictor and who has each text."""
-    rows, ones = np.arange(len(sales)), np.ones(len(sales))
-    matrices = [sparse.csr_array((ones, (rows, cells_of(sales, size)))) for size in CELL_SIZES]
+    rows, ones = np.arange(len(sales), dtype=np.int32), np.ones(len(sales))
+    matrices = [
+        sparse.csr_array((ones, (rows, cells_of(sales, size).astype(np.int32))))
+        for size in CELL_SIZES
+    ]
     has_texts = [np.diff(text.matrix.indptr) > 0 for text in texts]
     weighty = effects[:, np.argsort(-effects.std(axis=0), kind="stable")[:12]]
     scores = (weighty - weighty.mean(axis=0)) / (weighty.std(axis=0) + 1e-9)

@@ -10,12 +10,14 @@ import numpy as np
 import polars as pl
 
 from comparand.arrays import Ints
+from comparand.compute import blocks
 from comparand.reading.parsing import descriptions
 from comparand.valuation.inputs.derived import Derived
 
 WORDS, PLACE = "description", "address: places named"
 FEWEST_USES = 3
 """A rarer word tells nothing, and is the likeliest to be someone's name."""
+CHUNK = 8192
 FAMILIES = 8
 FAMILY_BITS = np.uint64(32)
 
@@ -33,7 +35,9 @@ class Tokens:
     @classmethod
     def of_hashes(cls, hashes: pl.Series) -> "Tokens":
         """From a list for each home."""
-        homes = np.repeat(np.arange(len(hashes)), hashes.list.len().fill_null(0).to_numpy())
+        homes = np.repeat(
+            np.arange(len(hashes), dtype=np.int32), hashes.list.len().fill_null(0).to_numpy()
+        )
         return cls(len(hashes), homes, hashes.explode().drop_nulls().cast(pl.UInt64).to_numpy())
 
 
@@ -55,15 +59,17 @@ def common_words(texts: pl.Series) -> pl.Series:
     """Each description as a model stores it: the sorted hashes of its words, but for the rare ones."""
     if not texts.count():
         return pl.Series(dtype=pl.List(pl.UInt32)).clear(len(texts))
-    tokens = word_tokens(texts)[0]
-    pairs = pl.DataFrame({"home": tokens.homes, "word": tokens.codes.astype(np.uint32)})
-    lists = (
-        pairs.filter(pl.len().over("word") >= FEWEST_USES)
-        .group_by("home")
-        .agg(pl.col("word").sort())
-    )
-    homes = pl.DataFrame({"home": np.arange(len(texts))})
-    return homes.join(lists, on="home", how="left", maintain_order="left")["word"]
+
+    def hashes(part: slice) -> pl.Series:
+        return descriptions.words(texts[part]).list.eval(
+            pl.element().map_batches(hashed, pl.UInt32, is_elementwise=True)
+        )
+
+    lists = pl.concat(map(hashes, blocks(len(texts), CHUNK)))
+    counts = lists.explode().value_counts(name="uses")
+    common = counts.filter(pl.col("uses") >= FEWEST_USES).to_series().implode()
+    kept = lists.list.filter(pl.element().is_in(common)).list.sort()
+    return pl.select(pl.when(kept.list.len() > 0).then(kept)).to_series()
 
 
 def place_tokens(located: pl.DataFrame) -> Tokens:
