@@ -15,20 +15,20 @@ CASES = {
     "Sunny, SUNNY corner lot; new roof!": "sunny corner lot new roof",
     "<p>Pool&nbsp;&amp;amp; spa</p><script>hidden()</script>&lt;br&gt;Caf&eacute;": "pool spa café",
     "3BR walk-in, 120m², fire damage": "walk in fire damage",
-    "White cabinets, family room, children's den": "cabinets room den",
-    "55+ adult community near St. Mary's Church; Section 8 vouchers": "community near st mary",
-    "Großer Balkon, kinderfreundlich, nahe Kirche": "großer balkon nahe",
-    "Appartement neuf, près de l'église": "appartement neuf près",
-    "Piscina privada, ideal familias": "piscina privada ideal",
-    "Светлая квартира, рядом церковь": "светлая квартира рядом",
-    "남향 아파트 신혼부부 추천": "남향 아파트 추천",
-    "南北通透，近教堂 loft": "南北 北通 通透 近 loft",
-    "駅近ファミリー向け": "駅近 向け",
+    "White cabinets, family room, children's den": "cabinets room",
+    "Pool. 55+ adult community, near a church; Section 8 vouchers": "pool",
+    "Großer Balkon, kinderfreundlich, nahe Kirche": "großer balkon",
+    "Appartement neuf, près de l'église": "appartement neuf",
+    "Piscina privada, ideal familias": "piscina privada",
+    "Светлая квартира, рядом церковь": "светлая квартира",
+    "남향 아파트, 신혼부부 추천": "남향 아파트",
+    "南北通透，近教堂 loft": "南北 北通 通透",
+    "駅近、ファミリー向け": "駅近",
     "บ้านสวย": "บ้า าน นส สว วย",
-    "Pool. Call Some Person at 555-0100 or someone@example.com, www.example.com/a": "pool at or",
-    "LISTED BY SOME B. PERSON. Pool": "listed pool",
+    "Pool. Call Some Person at 555-0100 or someone@example.com, www.example.com/a": "pool",
+    "LISTED BY SOME B. PERSON. Pool": "pool",
     "Ask Mr. Somebody for keys": "ask for keys",
-    "Listing agent, Some Person, has keys": "listing has keys",
+    "Listing agent, Some Person, has keys. Pool": "pool",
     "精装，联系人某某": "精装",
 }
 PRICES = [
@@ -112,7 +112,7 @@ def test_no_language_keeps_its_thousands_or_millions():
 
 
 def test_accents_hide_nothing():
-    assert words("chúrch fämily eglise ninos thrée pool") == "pool"
+    assert words("chúrch, eglise, ninos, fämily, thrée pool") == "pool"
 
 
 def test_any_text_reads_the_same_alone_and_in_a_batch():
@@ -125,3 +125,18 @@ def test_any_text_reads_the_same_alone_and_in_a_batch():
     assert together.dtype == pl.List(pl.String)
     assert [found and " ".join(found) for found in together.to_list()] == list(map(words, texts))
     assert not together.list.join("").str.contains(r"\d").any()
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        "Popular with Hispanic families.",
+        "Section 8 vouchers welcome!",
+        "Keine Ausländer.",
+        "回族聚居。",
+        "Firstname Surname, Realtor.",
+    ],
+)
+def test_a_sentence_about_people_goes_whole(more):
+    found = descriptions.words(pl.Series([f"White cabinets. {more} No pool."]))
+    assert found.to_list() == [["cabinets", "no-pool"]]

@@ -123,6 +123,8 @@ def test_the_town_may_be_a_column_in_the_sales_and_part_of_the_address_in_the_ho
     given = valued(model, apart(homes))
     assert error(given, homes["truth"]) < 0.03
     np.testing.assert_allclose(valued(model, homes)["value"], given["value"])
+    australian = homes.with_columns(ADDRESS + " VIC 3186")
+    np.testing.assert_allclose(valued(model, australian)["value"], given["value"])
     # Every town has that street, so it cannot say which.
     assert valued(model, apart(homes).drop("suburb"))["note"].str.contains("no place").mean() > 0.9
 
@@ -143,7 +145,7 @@ def test_an_address_stands_in_for_coordinates_and_the_district():
     values = model.value(lost, own_dates=True)
     assert error(values, homes["truth"]) < 0.05
     assert error(model.value(lost.drop("address"), own_dates=True), homes["truth"]) > 0.07
-    assert values["note"].str.contains("taken to be in D").mean() > 0.9
+    assert values["note"].str.contains("taken to be in district D").mean() > 0.9
 
 
 @pytest.mark.parametrize(("by_place", "worst"), [(True, 0.05), (False, 0.14)])
@@ -165,3 +167,14 @@ def test_parcel_numbers_are_a_place_only_where_they_follow_the_map(by_place, wor
     )
     assert (model.fitted.deriver.parcel_numbers is not None) == by_place
     assert error(model.value(unsold(homes), own_dates=True), homes["truth"]) < worst
+
+
+def test_a_wider_place_that_no_sale_names_is_passed_over_with_a_note(model, homes):
+    values = valued(model, homes.with_columns(ADDRESS + ", Ruritania"))
+    np.testing.assert_allclose(values["value"], valued(model, homes)["value"])
+    assert values["note"].str.contains("names 'ruritania'").all()
+
+
+def test_another_address_is_another_home_whatever_its_attributes(model, sales):
+    others = sales.head(200).select("area", ADDRESS.str.replace(r"^\d+", "999"))
+    assert not model.value(others, own_sales=True)["note"].str.contains("own sale").any()

@@ -84,7 +84,7 @@ def test_a_quoted_price_and_who_lives_nearby_change_nothing(sales, model, homes)
             pl.when(hundreds > 3).then(pl.lit("Christian families")).otherwise(pl.lit("immigrants"))
         )
         quote = pl.format(
-            " ${}, {}k, {} hundred thousand dollars. {}.",
+            " ${}, {}k, {}hundredthousand dollars. Popular with {}.",
             "price",
             pl.col("price") // 1000,
             in_words,
@@ -133,3 +133,11 @@ def test_the_penalties_are_the_ratios_of_the_true_variances():
         (matrix.T @ matrix).toarray() + np.diag(penalties[families]), matrix.T @ targets
     )
     np.testing.assert_allclose(ridge.fit(targets, np.ones(3000), penalties, None), dense, atol=0.02)
+
+
+def test_a_text_shorter_than_any_sales_says_only_what_it_says(model, homes):
+    short, none = (
+        valued(model, homes.with_columns(remarks=pl.lit(text))) for text in ("Unheardof fixer", "")
+    )
+    assert np.median(changes(short, none)) == pytest.approx(np.log(0.8), abs=0.07)
+    assert width(short) > 0.85 * width(none)

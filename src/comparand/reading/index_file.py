@@ -135,7 +135,7 @@ def _check_one_series(
     raise ComparandError(
         f"{source} holds several series: its column {labels.name!r} has "
         f"{listing([repr(label) for label in labels])}. "
-        f"Choose one, as in {option('index_series', labels[0])}."
+        f"Choose one, as in {option('index_series', labels[0])}, beside any given already."
     )
 
 
@@ -154,7 +154,7 @@ def _index_column(source: str, figures: dict[str, pl.Series]) -> str:
     if len(found) > 1:
         raise ComparandError(
             f"Several columns of {source} could be the index: {listing([repr(h) for h in found])}. "
-            f"Choose one, as in {option('index_series', found[0])}."
+            f"Choose one, as in {option('index_series', found[0])}, beside any given already."
         )
     return found[0]
 

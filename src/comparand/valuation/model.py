@@ -192,7 +192,13 @@ class Model(Result):
     def _request(self, homes: Source | Homes, options: dict[str, Any]) -> Request:
         fitted = self.fitted
         request = make_request(
-            homes, options, self.layout, self.last_date, fitted.leans_on, fitted.levels
+            homes,
+            options,
+            self.layout,
+            self.last_date,
+            fitted.leans_on,
+            fitted.levels,
+            fitted.deriver.implied,
         )
         if not request.as_is:
             check_columns(

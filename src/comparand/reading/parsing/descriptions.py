@@ -6,7 +6,7 @@ import tomllib
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
-from itertools import chain
+from itertools import chain, groupby, pairwise
 from operator import add
 from pathlib import Path
 from typing import Any
@@ -18,12 +18,14 @@ from comparand.reading.headers import fold
 LONGEST = 20_000
 """In characters. The rest is cut off."""
 LONGEST_WORD = 80
+LONGEST_SENTENCE = 25
+"""In words. A longer one may be a whole text with no punctuation."""
 LONGEST_NAME = 6
 """In words, enough for two people."""
 _UNSPACED = "\u0e00-\u0e7f\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff"
 _SPACED = rf"[^\W\d_{_UNSPACED}]"
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0981-\u0dff"
-_FULL_STOP, _COMMA = ".", ","
+_FULL_STOP, _COMMA, _PEOPLE = ".", ",", "!"
 _PATTERNS = {
     "markup": r"(?s)<(script|style)\b.*?(?:</\1>|$)|<!--.*?(?:-->|$)|</?[a-z][^<>]*>",
     "link": r"(?a)(?<![\w.+-])[\w.+-]*(?:@\w|://|www\.|\.(?:com|net|org|info|co\.|io\b|ie\b|de/))[!-~]*",
@@ -54,19 +56,38 @@ def _pattern(name: str) -> re.Pattern[str]:
     return re.compile(_PATTERNS.get(name) or _file()["unspaced"][name])
 
 
+class _Terms:
+    def __init__(self, lists: Iterable[str]) -> None:
+        terms = fold(" ".join(lists)).split()
+        self.whole = set(terms)
+        self.starts = tuple(term[:-1] for term in terms if term[-1] == "*" != term[0])
+        self.insides = [term.strip("*") for term in terms if term[0] == "*"]
+
+    def __contains__(self, plain: str) -> bool:
+        # Arabic writes 'and' and 'the' as part of the next word.
+        forms = (plain, plain.removesuffix("s"), plain.removeprefix("و"), plain.removeprefix("ال"))
+        return (
+            not self.whole.isdisjoint(forms)
+            or forms[2].startswith(self.starts)
+            or any(inside in plain for inside in self.insides)
+        )
+
+
 class _Lists:
     def __init__(self) -> None:
         file, cues = _file(), _file()["cues"]
-        terms = fold(" ".join([*file["numbers"].values(), *file["protected"].values()])).split()
         self.pieces = set(fold(" ".join(file["number_pieces"].values())).split())
-        self.whole = set(terms) | self.pieces
-        self.starts = tuple(term[:-1] for term in terms if term[-1] == "*" != term[0])
-        self.insides = [term.strip("*") for term in terms if term[0] == "*"]
+        self.numbers, self.protected = (
+            _Terms(file[kind].values()) for kind in ("numbers", "protected")
+        )
+        self.innocent, self.negations = (
+            set(file[name].split()) for name in ("innocent", "negations")
+        )
         self.as_written = set(file["as_written"].split())
         self.titles = set(cues["titles"].split())
         self.cues = set(cues["words"].split()) | self.titles
         self.pairs = {tuple(pair.split()) for pair in cues["pairs"].split(",")}
-        self.triggers = self.cues | {first for first, _ in self.pairs}
+        self.triggers = self.cues | {first for first, _ in self.pairs} | {_PEOPLE}
         self.ends = set(cues["ends"].split())
         self.placeholders = {" ".join(text.split()) for text in file["placeholders"].split(",")}
 
@@ -81,13 +102,11 @@ class _Lists:
         if not 1 < len(word) <= LONGEST_WORD or any(map(str.isnumeric, word)):
             return True
         plain = fold(word)
-        # Arabic writes 'and' and 'the' as part of the next word.
-        forms = (plain, plain.removesuffix("s"), plain.removeprefix("و"), plain.removeprefix("ال"))
         return (
             word in self.as_written
-            or not self.whole.isdisjoint(forms)
-            or forms[2].startswith(self.starts)
-            or any(inside in plain for inside in self.insides)
+            or not self.pieces.isdisjoint((plain, plain.removesuffix("s")))
+            or plain in self.numbers
+            or plain in self.protected
             or (len(plain) > 5 and self.is_number(plain))
             or (word >= "\uac00" and bool(_pattern("korean_number").fullmatch(word)))
         )
@@ -108,10 +127,38 @@ def _tokens(chunk: str) -> tuple[str, ...]:
                 tokens.append(_COMMA if token == "," else _FULL_STOP)
         elif token in lists.cues or not lists.drops(token):
             tokens.append(token)
+        elif fold(token) in lists.protected and lists.innocent.isdisjoint(
+            (token, token.removesuffix("s"))
+        ):
+            tokens.append(_PEOPLE)
         elif token in lists.ends:
             tokens.append(_FULL_STOP)
         previous = token
     return tuple(tokens)
+
+
+def _impersonal(tokens: list[str]) -> Iterator[str]:
+    """Without the clauses about people and the sentences that name one.
+
+    Their other words would only stand for the dropped ones.
+    """
+    lists = _lists()
+    for _, group in groupby(tokens, _FULL_STOP.__eq__):
+        sentence = list(group)
+        names = (lists.cues - lists.titles).intersection(sentence) or lists.pairs.intersection(
+            pairwise(sentence)
+        )
+        if len(sentence) > LONGEST_SENTENCE or not names:
+            for clause in (list(words) for _, words in groupby(sentence, _COMMA.__eq__)):
+                if len(clause) > LONGEST_SENTENCE or _PEOPLE not in clause:
+                    yield from (token for token in clause if token != _PEOPLE)
+
+
+def _negated(tokens: list[str]) -> Iterator[str]:
+    negations, stream = _lists().negations, iter(tokens)
+    for token in stream:
+        after = next(stream, "") if token in negations else ""
+        yield f"{token}-{after}" if after.isalpha() else token
 
 
 def _nameless(tokens: Iterable[str]) -> Iterator[str]:
@@ -134,6 +181,10 @@ def _nameless(tokens: Iterable[str]) -> Iterator[str]:
 
 def _mixed_tokens(text: str) -> Iterator[str]:
     """With pairs of characters for the words of a script that has no spaces."""
+    clauses = re.split(r"(?<=[。、!?;,])(?!\d)|(?<=\. )", text)
+    text = "".join(
+        c for c in clauses if len(c) > 2 * LONGEST_SENTENCE or not _pattern("protected").search(c)
+    )
     text = _pattern("link").sub("/", text)
     # The text closes over a number, so that no pair shows where one stood.
     for name, filler in (("numbers", " "), ("figure", " "), ("gap", ""), ("numbers", "")):
@@ -164,10 +215,10 @@ def _joined(text: str) -> str | None:
         tokens = list(_mixed_tokens(text))
     else:
         tokens = list(chain.from_iterable(map(_tokens, text.split())))
-    kept = dict.fromkeys(tokens)
-    if not kept.keys().isdisjoint(_lists().triggers):
-        kept = dict.fromkeys(_nameless(tokens))
+    if not _lists().triggers.isdisjoint(tokens):
+        tokens = list(_nameless(_impersonal(tokens)))
+    kept = dict.fromkeys(tokens if _lists().negations.isdisjoint(tokens) else _negated(tokens))
     kept.pop(_FULL_STOP, None)
     kept.pop(_COMMA, None)
     joined = " ".join(kept)
-    return joined if joined and joined not in _lists().placeholders else None
+    return joined if joined and joined.replace("-", " ") not in _lists().placeholders else None

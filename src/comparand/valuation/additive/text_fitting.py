@@ -105,11 +105,11 @@ def fit_texts(sales: Encoded, tokens: dict[str, Tokens], log_prices: Floats) -> 
     penalties, noise = replace(ridge, matrix=ridge.matrix[sample]).penalties(residuals[sample])
 
     def without(fold: int) -> Floats:
-        kept, targets = sales.folds != fold, residuals
+        kept = sales.folds != fold
         weights, found = kept.astype(float), None
         for _ in range(3):
-            found = ridge.fit(targets, weights, penalties, found)
-            weights[kept] = robust_weights((targets - ridge.matrix @ found)[kept])[0]
+            found = ridge.fit(residuals, weights, penalties, found)
+            weights[kept] = robust_weights((residuals - ridge.matrix @ found)[kept])[0]
         return np.asarray(found)
 
     # No sale is of the last fold, so that fit sees them all, and does not depend on the seed.
@@ -121,36 +121,38 @@ def fit_texts(sales: Encoded, tokens: dict[str, Tokens], log_prices: Floats) -> 
     for (name, vocabulary), block, part, of_families in zip(
         vocabularies.items(), blocks, parts, variances, strict=False
     ):
-        has_text = np.diff(block.matrix.indptr) > 0
-        centres = part @ block.matrix[has_text].mean(axis=0)
-        effects = _held_out(block, part, sales.folds) - centres[sales.folds]
-        cells = cells_of(sales)[has_text]
-        means = np.bincount(cells, effects[has_text]) / np.maximum(np.bincount(cells), 1)
-        within = effects[has_text] - means[cells]
-        gain = 1 - np.abs(left[has_text]).mean() / np.abs(left[has_text] + within).mean()
+        centres, variance, gain = _judge(block, part, sales, left)
         if gain > LEAST_GAIN:
-            variance = float(within.var())
-            texts.append(
-                Text(
-                    name,
-                    vocabulary,
-                    part.astype(np.float32),
-                    centres,
-                    variance,
-                    np.resize(of_families, FAMILIES),
-                )
-            )
+            fitted = part.astype(np.float32), centres, variance, np.resize(of_families, FAMILIES)
+            texts.append(Text(name, vocabulary, *fitted))
     return tuple(texts)
+
+
+def _judge(
+    block: _Ridge, coefficients: Floats, sales: Encoded, left: Floats
+) -> tuple[Floats, float, float]:
+    """A text's mean effect by fold, its variance within cells, and the share of the error that it removes.
+
+    `left` is what all the blocks leave of each price, held out.
+    """
+    has_text = np.diff(block.matrix.indptr) > 0
+    centres = coefficients @ block.matrix[has_text].mean(axis=0)
+    effects = (_held_out(block, coefficients, sales.folds) - centres[sales.folds])[has_text]
+    cells = cells_of(sales)[has_text]
+    within = effects - (np.bincount(cells, effects) / np.maximum(np.bincount(cells), 1))[cells]
+    gain = 1 - np.abs(left[has_text]).mean() / np.abs(left[has_text] + within).mean()
+    return centres, float(within.var()), float(gain)
 
 
 def _vocabulary(tokens: Tokens, are_words: bool) -> Vocabulary:
     codes, columns, counts = np.unique(tokens.codes, return_inverse=True, return_counts=True)
     if not are_words:
         return Vocabulary(codes, np.ones(len(codes), np.float32), None)
-    # The inverse document frequency: a rare word says more.
-    weights = 1 + np.log(tokens.count / counts)
+    # The inverse document frequency: a rare word says more, and one that all have says nothing.
+    weights = np.log((len(np.unique(tokens.homes)) + 1e-3) / counts)
     sizes = np.bincount(tokens.homes, weights[columns] ** 2)
-    return Vocabulary(codes, weights.astype(np.float32), float(np.median(sizes[sizes > 0])))
+    usual, least = np.quantile(sizes[sizes > 0], [0.5, 0.1])
+    return Vocabulary(codes, weights.astype(np.float32), float(usual), float(least))
 
 
 def _block(vocabulary: Vocabulary, tokens: Tokens) -> _Ridge:
@@ -163,7 +165,7 @@ def _block(vocabulary: Vocabulary, tokens: Tokens) -> _Ridge:
 
 
 def _controls(sales: Encoded, effects: Floats, texts: list[_Ridge]) -> list[_Ridge]:
-    """Cells of several sizes; then a constant, the linear predictor and who has each text."""
+    """Cells of several sizes; then a constant, who has each text, and the weightiest effects."""
     rows, ones = np.arange(len(sales), dtype=np.int32), np.ones(len(sales))
     matrices = [
         sparse.csr_array((ones, (rows, cells_of(sales, size).astype(np.int32))))

@@ -24,6 +24,13 @@ class Vocabulary:
     weights: Annotated[Floats, Stored("weights", "token")]
     usual_size: Annotated[float | None, Stored("usual_size")]
     """A typical text's sum of squared weights. None where the length is not allowed for."""
+    least_size: Annotated[float, Stored("least_size")] = 0.0
+    """A short one's. Nothing was learned of shorter texts, so those count as partly unknown."""
+
+    def sizes(self, tokens: Tokens, known: Flags, columns: Ints) -> Floats:
+        return np.asarray(
+            np.bincount(tokens.homes[known], self.weights[columns] ** 2, tokens.count), float
+        )
 
     def entries(self, tokens: Tokens) -> tuple[Flags, Ints, Floats]:
         """Which of the pairs have a known token; and for those, its column and x."""
@@ -31,7 +38,8 @@ class Vocabulary:
         known = self.codes[columns] == tokens.codes
         homes, x = tokens.homes[known], self.weights[columns[known]].astype(float)
         if self.usual_size:
-            x /= np.sqrt((np.bincount(homes, x * x)[homes] + self.usual_size) / 2)
+            sizes = np.maximum(self.sizes(tokens, known, columns[known]), self.least_size)
+            x /= np.sqrt((sizes[homes] + self.usual_size) / 2)
         return known, columns[known], x
 
 
@@ -51,12 +59,21 @@ class Text:
         known, columns, x = self.vocabulary.entries(tokens)
         homes = tokens.homes[known]
         sums = [np.bincount(homes, x * row[columns], tokens.count) for row in self.coefficients]
-        is_known = np.bincount(homes, minlength=tokens.count)[:, None] > 0
-        return np.where(is_known, np.transpose(sums) - self.centres, np.nan).astype(np.float32)
+        is_known = np.bincount(homes, x, tokens.count)[:, None] > 0
+        effects = (
+            np.transpose(sums) - self._fullness(tokens, known, columns)[:, None] * self.centres
+        )
+        return np.where(is_known, effects, np.nan).astype(np.float32)
+
+    def _fullness(self, tokens: Tokens, known: Flags, columns: Ints) -> Floats:
+        sizes = self.vocabulary.sizes(tokens, known, columns)
+        return np.asarray(np.minimum(sizes / (self.vocabulary.least_size + 1e-9), 1))
 
     def novelty(self, tokens: Tokens) -> Floats:
-        """(home, fold): the summed variance of its tokens of which that fold has learned nothing."""
+        """(home, fold): the variance of what a short text leaves out, or else of the tokens that are new."""
         known, columns, _ = self.vocabulary.entries(tokens)
+        if self.vocabulary.usual_size:
+            return self.variance * (1 - self._fullness(tokens, known, columns))[:, None]
         variances = self.family_variances[tokens.codes >> FAMILY_BITS]
         is_new = np.ones((len(self.centres), len(known)), bool)
         is_new[:, known] = self.coefficients[:, columns] == 0
@@ -66,7 +83,10 @@ class Text:
 
 
 def with_text_effects(
-    homes: Encoded, texts: tuple[Text, ...], tokens: dict[str, Tokens]
+    homes: Encoded,
+    texts: tuple[Text, ...],
+    tokens: dict[str, Tokens],
+    lack_address: Flags | bool = False,
 ) -> Encoded:
     if not texts:
         return homes
@@ -74,6 +94,6 @@ def with_text_effects(
     novelty = np.zeros_like(homes.novelty)
     for column, text in enumerate(texts):
         if text.name == PLACE:
-            effects[homes.place_unknown & ~homes.placed, column] = np.nan
-            novelty[:] = text.novelty(tokens[PLACE]) * ~np.isnan(effects[:, column])
+            effects[lack_address, column] = np.nan
+        novelty += text.novelty(tokens[text.name]) * ~np.isnan(effects[:, column])
     return replace(homes, text_effects=effects, novelty=novelty)

@@ -40,17 +40,22 @@ class Derived:
     @property
     def address_keys(self) -> pl.DataFrame:
         """The same for every spelling of one home's `address`, and of that without its town: `house`.
+        With the area instead of the town, it is `flat`.
 
         Null where there is no house number.
         """
         if self.addresses is None:
-            return pl.DataFrame(schema=dict.fromkeys(("address", "house"), pl.String)).clear(
-                len(self.homes)
-            )
-        flat, town = pl.col("suffix", "block", "unit"), pl.col("district", "locality")
-        house = pl.concat_str("street", "number", flat.fill_null(""), separator="\t")
+            return pl.DataFrame(
+                schema=dict.fromkeys(("address", "house", "flat"), pl.String)
+            ).clear(len(self.homes))
+        unit, town = pl.col("suffix", "block", "unit"), pl.col("district", "locality")
+        house = pl.concat_str("street", "number", unit.fill_null(""), separator="\t")
         return self.addresses.select(
-            address=pl.concat_str(house, town.fill_null(""), separator="\t"), house=house
+            address=pl.concat_str(house, town.fill_null(""), separator="\t"),
+            house=house,
+            flat=pl.concat_str(
+                house, self.homes.facts["area"].round(1).fill_null(0), separator="\t"
+            ),
         )
 
 
@@ -84,6 +89,11 @@ class Deriver:
         }
         deriver = replace(trial, sources=sources)
         return deriver, deriver._with_columns(sales, years, located)
+
+    @property
+    def implied(self) -> str | None:
+        """The column that an address stands in for."""
+        return self.gazetteer.column if self.gazetteer else None
 
     def derive(self, homes: Homes, years: Floats) -> Derived:
         """`years` are the dates of value."""
@@ -152,7 +162,7 @@ def _of_address(located: pl.DataFrame, gazetteer: Gazetteer) -> pl.DataFrame:
         "address: block": pl.concat_str(street, block.fill_null(""), within, separator=", "),
         "address: building": pl.concat_str(street, house.fill_null(""), within, separator=", "),
         "address: kind of street": pl.col("kind").fill_null("other"),
-        "address: form": form,
+        "address: unit or letter": form,
         "address: number": number.fill_null(0).log1p(),
         "address: floor": pl.col("floor").fill_null(0),
         "address: unit": unit.str.extract(r"([0-9]{1,4})")

@@ -14,7 +14,7 @@ from comparand.schema import Stored
 from comparand.valuation.folds import ALL_FOLDS, FOLDS
 from comparand.valuation.inputs.attributes import CLIP, TIGHT, UNSEEN, Category, Number
 from comparand.valuation.inputs.blanks import Blanks
-from comparand.valuation.inputs.derived import OF_ADDRESS
+from comparand.valuation.inputs.derived import OF_ADDRESS, STREET
 from comparand.valuation.inputs.line_choice import choose_line
 from comparand.valuation.inputs.pseudo_coordinates import PseudoCoordinates
 
@@ -48,7 +48,7 @@ class Encoded:
     text_effects: Annotated[Floats, Stored("text_effects", "home, text, fold")]
     """Of its description and the like, once those are fitted. NaN where the text is not known."""
     novelty: Annotated[Floats, Stored("novelty", "home, fold")]
-    """The variance of the effects of the places that it names and no sale does, as a new street."""
+    """The variance of what its texts leave unsure: a new street's effect, or what a short one omits."""
 
     def __len__(self) -> int:
         return len(self.years)
@@ -153,6 +153,12 @@ class Encoder:
     def is_of_address(self) -> Flags:
         return np.array([n in self.sources and n.startswith(OF_ADDRESS) for n in self.names], bool)
 
+    def is_on_known_street(self, codes: Ints) -> Flags:
+        for category, levels in zip(self.categories, codes.T, strict=True):
+            if category.name == STREET:
+                return np.asarray((levels != UNSEEN) & (levels < len(category.levels)))
+        return np.zeros(len(codes), bool)
+
     def as_written(self, cells: Cells) -> list[Floats]:
         """The values and codes of the file's own columns, a column at a time."""
         return list(compress([*cells.values.T, *cells.codes.T], ~self.is_derived))
@@ -205,7 +211,8 @@ class Encoder:
         codes = np.where(of_categories, np.int32(UNSEEN), codes)
         place, exact = self._place(position, codes), np.zeros(len(years), np.float32)
         # An address that leads nowhere is as good as none.
-        astray = np.outer(place_unknown & np.isinf(place[1]), self.is_of_address)
+        is_lost = place_unknown & np.isinf(place[1]) & ~self.is_on_known_street(codes)
+        astray = np.outer(is_lost, self.is_of_address)
         unknown |= astray
         codes[astray[:, len(self.numbers) :]] = UNSEEN
         parcels, folds = (np.full(len(years), mark, np.int32) for mark in (NO_PARCEL, ALL_FOLDS))

@@ -61,18 +61,20 @@ class Gazetteer:
 
     def locate(self, parts: pl.DataFrame, homes: Homes) -> pl.DataFrame:
         """The parsed addresses with a `district`, whether that `is_guessed` from the street, and
-        the finest `locality` where the sales name theirs.
+        the finest `locality` where the sales name theirs. `unused` is a place that no sale names.
         """
         parts = _completed(_without(parts, self.everywhere), self.streets)
         given = homes.table[self.column].to_list() if self.column else [None] * len(parts)
-        districts = [
-            self.places.get(_plain(label), label) if label else self._named(places or [], postcode)
+        found = [
+            self._district(label, places or [], postcode)
             for label, places, postcode in zip(
                 given, parts["localities"].to_list(), parts["postcode"].to_list(), strict=True
             )
         ]
+        schema = {"district": pl.String, "within": pl.Int64, "unused": pl.String}
+        parts = parts.hstack(pl.DataFrame(found, schema, orient="row"))
         parts = parts.with_columns(
-            district=pl.Series(districts, dtype=pl.String),
+            PLACES.list.head("within"),
             locality=pl.when(self.names_places).then(PLACES.list.first()),
             is_guessed=False,
         )
@@ -90,11 +92,27 @@ class Gazetteer:
         is_guessed = DISTRICT.is_null() & nearest.is_not_null()
         return parts.with_columns(DISTRICT.fill_null(nearest), is_guessed=is_guessed)
 
-    def _named(self, places: list[str], postcode: str | None) -> str | None:
-        if not self.places:
-            return ""
-        known = (self.places.get(place) for place in (*reversed(places), _plain(postcode)))
-        return next(filter(None, known), places[-1] if places and self.names_places else None)
+    def _district(
+        self, label: str | None, places: list[str], postcode: str | None
+    ) -> tuple[str | None, int, str | None]:
+        """The district, how many of the places lie within it, and a wider one that no sale names."""
+        district, within = None, len(places)
+        for count in range(len(places), 0, -1):
+            # A state or a postcode may follow the town with no comma.
+            words = places[count - 1].split()
+            starts = (" ".join(words[:length]) for length in range(len(words), 0, -1))
+            whole = starts if self.column else [places[count - 1]]
+            if district := next(filter(None, map(self.places.get, whole)), None):
+                within = count
+                break
+        if self.names_places and not district:
+            return places[-1] if places else None, within, None
+        wider = places[within:] if district else places
+        # A state's initials are no news.
+        unused = next((place for place in wider if len(place) > 3), None)
+        if label:
+            return self.places.get(_plain(label), label), within, None
+        return district or self.places.get(_plain(postcode)) if self.places else "", within, unused
 
 
 def parsed(homes: Homes) -> pl.DataFrame:

@@ -31,7 +31,7 @@ class ParcelIndex:
 
     parcels: Annotated[Ints, Stored("parcels", "sale")]
     keys: Annotated[pl.DataFrame, Stored("keys")]
-    """Per sale: its `id`, `address` and `house`, and hashes of the `home`, of that with its price, and its date too.
+    """Per sale: its `id`, its address keys, and hashes of the `home`, of that with its price, and its date too.
 
     For files with fewer columns, `spot` hashes the position and area, and `deal` those with the
     price and date.
@@ -137,8 +137,9 @@ class ParcelIndex:
             found = np.where(has_address & (kilometres_from(named) < SAME_PLACE_KM), named, found)
         by_home &= self.homes_are_distinct & ~has_id
         tests = {"sale": has_price, "priced": has_price & ~has_date}
-        tests["address"] = has_address
-        tests["home"] = by_home | (self.attributes_are_distinct & ~has_price & ~has_id)
+        tests |= {"address": has_address, "flat": has_address & ~np.isnan(homes.numbers("area"))}
+        is_unnamed = ~has_id & ~(has_address & (2 * self.keys["address"].count() > len(self.keys)))
+        tests["home"] = by_home | (self.attributes_are_distinct & ~has_price & is_unnamed)
         has_area = ~np.isnan(homes.numbers("area"))
         tests |= {"deal": has_price & has_area & ~has_id, "spot": by_home & has_area}
         for name, applies in tests.items():

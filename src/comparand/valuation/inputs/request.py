@@ -62,10 +62,12 @@ def make_request(
     last: datetime.date | None,
     weighty: dict[str, bool],
     levels: tuple[Floats, Floats],
+    implied: str | None,
 ) -> Request:
     """`last` is the date of the latest sale, and `weighty` says which attributes the model leans on.
 
-    `levels` are the months up to then, and the log price level in each.
+    `levels` are the months up to then, and the log price level in each. An address
+    stands in for the column `implied`.
     """
     terms, reading = split(Terms, options)
     date = None if terms.as_of is None else dates.stated(terms.as_of, option("as_of"))
@@ -83,6 +85,8 @@ def make_request(
         when, as_of = homes.facts["date"], "each one's date of sale"
     elif indexed and terms.as_of is None:
         as_of += ", the middle of the index's latest period"
+    if homes.has("address"):
+        weighty = {name: is_weighty for name, is_weighty in weighty.items() if name != implied}
     notices = [*(() if isinstance(homes, Sales) else homes.notices), *_absences(homes, weighty)]
     if last is None:
         as_of = "the time of the sales"

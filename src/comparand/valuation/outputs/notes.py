@@ -63,9 +63,8 @@ def remark(
     if WORDS in texts:
         described = ~np.isnan(encoded.text_effects[:, texts.index(WORDS), 0])
         _on_description(remarks, homes, described)
-    if derived.addresses is not None:
-        _on_address(remarks, homes, derived.addresses, ~encoded.placed)
-    _on_emptiness(remarks, checked, encoded, encoder, described)
+    _on_address(remarks, derived, ~encoded.placed & ~encoder.is_on_known_street(encoded.codes))
+    _on_emptiness(remarks, homes, checked, encoded, encoder, described)
     for column, number in enumerate(encoder.numbers):
         is_noted = weighty[column] or checked.unusable[:, column].any()
         if is_noted and not encoder.is_derived[column]:
@@ -110,11 +109,22 @@ def _on_gaps(
 
 
 def _on_emptiness(
-    remarks: Remarks, checked: Checked, encoded: Encoded, encoder: Encoder, described: Flags
+    remarks: Remarks,
+    homes: Homes,
+    checked: Checked,
+    encoded: Encoded,
+    encoder: Encoder,
+    described: Flags,
 ) -> None:
     # What is derived says too little alone, unless it places the home.
     is_empty = (checked.blank | checked.unusable)[:, ~encoder.is_derived].all(axis=1) & ~described
     is_placed = encoded.placed & bool(encoder.origin or encoder.pseudo_coordinates)
+    if encoder.is_of_address.any():
+        is_astray = is_empty & ~is_placed & homes.facts["address"].is_not_null().to_numpy()
+        remarks.refuse(
+            is_astray,
+            f"{homes.roles.address} alone does not place it among the sales: give its town too",
+        )
     if encoder.names:
         remarks.refuse(np.asarray(is_empty & ~is_placed), "the row has nothing that the model uses")
 
@@ -125,12 +135,19 @@ def _on_description(remarks: Remarks, homes: Homes, described: Flags) -> None:
     remarks.note(given & ~described, f"{name} has none of the sales' words, so it is not used")
 
 
-def _on_address(remarks: Remarks, homes: Homes, located: pl.DataFrame, is_lost: Flags) -> None:
+def _on_address(remarks: Remarks, derived: Derived, is_lost: Flags) -> None:
+    homes, located = derived.homes, derived.addresses
+    if located is None:
+        return
     name, given = homes.roles.address, homes.facts["address"].is_not_null().to_numpy()
     remarks.note(~given, f"{name} not given")
     remarks.note(given & is_lost, f"{name} is in no place that the sales have")
-    guessed = located["is_guessed"].to_numpy()
-    remarks.note(guessed, "by its street, taken to be in " + located["district"])
+    guessed, unused = located["is_guessed"].to_numpy(), located["unused"]
+    remarks.note(guessed, "by its street, taken to be in district " + located["district"])
+    remarks.note(
+        unused.is_not_null().to_numpy(),
+        "no sale's address names '" + unused + "', so that is not used",
+    )
 
 
 def _on_number(
