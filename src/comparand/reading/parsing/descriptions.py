@@ -85,6 +85,7 @@ class _Lists:
         )
         self.as_written = set(file["as_written"].split())
         self.titles = set(cues["titles"].split())
+        self.shortened = self.titles | set(cues["currencies"].split())
         self.cues = set(cues["words"].split()) | self.titles
         self.pairs = {tuple(pair.split()) for pair in cues["pairs"].split(",")}
         self.triggers = self.cues | {first for first, _ in self.pairs} | {_PEOPLE}
@@ -122,7 +123,7 @@ def _tokens(chunk: str) -> tuple[str, ...]:
     for token in _pattern("token").findall(_pattern("link").sub(" ", chunk)):
         if token in ".!?;|,":
             if token != "." or not (
-                previous in lists.titles or (len(previous) == 1 and previous.isalpha())
+                previous in lists.shortened or (len(previous) == 1 and previous.isalpha())
             ):
                 tokens.append(_COMMA if token == "," else _FULL_STOP)
         elif token in lists.cues or not lists.drops(token):

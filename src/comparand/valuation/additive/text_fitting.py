@@ -151,8 +151,10 @@ def _vocabulary(tokens: Tokens, are_words: bool) -> Vocabulary:
     # The inverse document frequency: a rare word says more, and one that all have says nothing.
     weights = np.log((len(np.unique(tokens.homes)) + 1e-3) / counts)
     sizes = np.bincount(tokens.homes, weights[columns] ** 2)
-    usual, least = np.quantile(sizes[sizes > 0], [0.5, 0.1])
-    return Vocabulary(codes, weights.astype(np.float32), float(usual), float(least))
+    usual, least = np.quantile(sizes[sizes > 0], [0.5, 0.03])
+    lengths = np.bincount(tokens.homes)
+    shortest = float(np.quantile(lengths[lengths > 0], 0.03))
+    return Vocabulary(codes, weights.astype(np.float32), float(usual), float(least), shortest)
 
 
 def _block(vocabulary: Vocabulary, tokens: Tokens) -> _Ridge:

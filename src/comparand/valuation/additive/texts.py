@@ -25,12 +25,8 @@ class Vocabulary:
     usual_size: Annotated[float | None, Stored("usual_size")]
     """A typical text's sum of squared weights. None where the length is not allowed for."""
     least_size: Annotated[float, Stored("least_size")] = 0.0
-    """A short one's. Nothing was learned of shorter texts, so those count as partly unknown."""
-
-    def sizes(self, tokens: Tokens, known: Flags, columns: Ints) -> Floats:
-        return np.asarray(
-            np.bincount(tokens.homes[known], self.weights[columns] ** 2, tokens.count), float
-        )
+    least_length: Annotated[float, Stored("least_length")] = 1.0
+    """The shortest texts' size and number of words. A shorter text counts as partly unknown."""
 
     def entries(self, tokens: Tokens) -> tuple[Flags, Ints, Floats]:
         """Which of the pairs have a known token; and for those, its column and x."""
@@ -38,7 +34,7 @@ class Vocabulary:
         known = self.codes[columns] == tokens.codes
         homes, x = tokens.homes[known], self.weights[columns[known]].astype(float)
         if self.usual_size:
-            sizes = np.maximum(self.sizes(tokens, known, columns[known]), self.least_size)
+            sizes = np.maximum(np.bincount(homes, x * x), self.least_size)
             x /= np.sqrt((sizes[homes] + self.usual_size) / 2)
         return known, columns[known], x
 
@@ -60,20 +56,18 @@ class Text:
         homes = tokens.homes[known]
         sums = [np.bincount(homes, x * row[columns], tokens.count) for row in self.coefficients]
         is_known = np.bincount(homes, x, tokens.count)[:, None] > 0
-        effects = (
-            np.transpose(sums) - self._fullness(tokens, known, columns)[:, None] * self.centres
-        )
+        effects = np.transpose(sums) - self._fullness(tokens, known)[:, None] * self.centres
         return np.where(is_known, effects, np.nan).astype(np.float32)
 
-    def _fullness(self, tokens: Tokens, known: Flags, columns: Ints) -> Floats:
-        sizes = self.vocabulary.sizes(tokens, known, columns)
-        return np.asarray(np.minimum(sizes / (self.vocabulary.least_size + 1e-9), 1))
+    def _fullness(self, tokens: Tokens, known: Flags) -> Floats:
+        lengths = np.bincount(tokens.homes[known], minlength=tokens.count)
+        return np.asarray(np.minimum(lengths / self.vocabulary.least_length, 1))
 
     def novelty(self, tokens: Tokens) -> Floats:
         """(home, fold): the variance of what a short text leaves out, or else of the tokens that are new."""
         known, columns, _ = self.vocabulary.entries(tokens)
         if self.vocabulary.usual_size:
-            return self.variance * (1 - self._fullness(tokens, known, columns))[:, None]
+            return self.variance * (1 - self._fullness(tokens, known))[:, None]
         variances = self.family_variances[tokens.codes >> FAMILY_BITS]
         is_new = np.ones((len(self.centres), len(known)), bool)
         is_new[:, known] = self.coefficients[:, columns] == 0
