@@ -1,4 +1,4 @@
-"""Each market with half its areas and a fifth of its coordinates blanked, beside tuned LightGBM."""
+"""Each market with half its areas and a fifth of its coordinates blanked, beside the expert peer."""
 
 import numpy as np
 import polars as pl
@@ -24,12 +24,12 @@ def run(data, scratch, options):
     rows = []
     for name in options.markets:
         market = blank(data / "markets" / name, scratch / "blanked" / name)
-        found, (theirs, _) = ours(market, scratch), script("peers.tuned_lightgbm", market)
+        found, (theirs, _) = ours(market, scratch), script("peers.expert", market)
         rows.append(
             {
                 "market": name,
                 "error": found["error"],
-                "LightGBM": theirs["error"],
+                "expert": theirs["error"],
                 "ratio": found["error"] / theirs["error"],
                 "90% range holds": found["coverage"],
             }

@@ -70,7 +70,7 @@ def with_trees(
     examples, folds = examples[few], folds[few]
     targets, rows = examples.targets, for_trees(examples.rows)
     of_networks = correction.change(examples.rows, examples.gains, folds)
-    weight, _, _ = _weigh(targets, of_networks, np.zeros(len(few)))
+    weight, _, _ = _weigh(targets, of_networks, None)
     alone = replace(correction, network_weight=weight)
     leaves = int(np.clip(len(few) // 500, 8, 32))
     # Gentler in a small market, where trees are least steady.
@@ -100,11 +100,11 @@ def with_trees(
     )
 
 
-def _weigh(targets: Floats, networks: Floats, trees: Floats) -> tuple[float, float, float]:
+def _weigh(targets: Floats, networks: Floats, trees: Floats | None) -> tuple[float, float, float]:
     """The two weights with the least absolute error, and the share of it that the trees remove."""
-    errors = np.array(
-        [np.abs(targets - a * networks - WEIGHTS[:, None] * trees).mean(axis=1) for a in WEIGHTS]
-    )
+    offered = np.asarray([[0]] if trees is None else WEIGHTS[:, None] * trees, np.float32)
+    lefts = ((targets - a * networks).astype(np.float32) for a in WEIGHTS)
+    errors = np.array([np.abs(left - offered).mean(axis=1) for left in lefts])
     a, b = np.unravel_index(errors.argmin(), errors.shape)
     # Held out, a sale has one fold's parts. A home has the mean of five, which is surer.
     trust = (1 + 1 / np.clip(WEIGHTS[a] + WEIGHTS[b], 0.1, 1)) / 2
