@@ -29,7 +29,7 @@ SALES_PER_SOLD_HOME = 30
 LARGEST_FALL = 0.02
 """Where the comparables alone fall further, as from a twin, a network could undo it only by harm."""
 MOST_SCALE_SALES = 9000
-HIDDEN_SALES, MOST_COPIES, FEWEST_LACKING = 6000, 2, 200
+HIDDEN_SALES, MOST_COPIES, FEWEST_LACKING = 5400, 2, 200
 """The rows with facts hidden: in all, per sale, and the fewest that a correction is learned from."""
 OF_PRICE = 0.3
 """In their targets, the share of the price. The rest is the value from all the facts."""

@@ -24,7 +24,7 @@ def booster_by_fold(
         "feature_fraction": 0.4,
         "lambda_l2": 30,
         "max_bin": 63,
-        "bin_construct_sample_cnt": 20_000,
+        "bin_construct_sample_cnt": 5000,
         "feature_pre_filter": False,
         "use_missing": False,
         "deterministic": True,
