@@ -65,7 +65,7 @@ class Layout:
     ids_name_homes: Annotated[bool, Stored("ids_name_homes")]
     """Whether two rows with one id are one home. Not so for a row number."""
     ids_are_private: Annotated[bool, Stored("ids_are_private")]
-    """Whether the ids are addresses or names, which a model must not hold."""
+    """Whether the ids are addresses or names, which a model holds only as hashes among its ids."""
     crs: Annotated[str | None, Stored("crs")] = None
     distance_bands: Annotated[tuple[float, ...] | None, Stored("distance_bands")] = None
     """Set only under the Guangzhou scores: the centre, then two limits in km, if there are any."""

@@ -54,9 +54,8 @@ class Engine:
         return Describer(self.kriging)
 
     @property
-    def lines(self) -> list[str]:
-        """What a sale's price is adjusted for, after its date: each attribute, then each text."""
-        return [*self.attributes, *(text.name for text in self.kriging.texts)]
+    def text_names(self) -> list[str]:
+        return [text.name for text in self.kriging.texts]
 
     def complete(self, homes: Encoded) -> Encoded:
         return self.areas.fill(homes) if self.areas else homes

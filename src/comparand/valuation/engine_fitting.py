@@ -164,7 +164,7 @@ def _with_fewer_facts(
     sales, names = engine.kriging.sales, engine.describer.names(encoder.names)
     whole = random.permutation(len(sales))[:MOST_SCALE_SALES]
     hidden = np.resize(whole, min(HIDDEN_SALES, MOST_COPIES * len(sales)))
-    texts = [text.name for text in engine.kriging.texts]
+    texts = engine.text_names
     altered = [with_fewer_facts(sales[hidden], encoder, texts, random)]
     if encoder.origin or encoder.pseudo_coordinates:
         hidden = np.r_[hidden, whole[:UNPLACED_SALES]]

@@ -48,7 +48,7 @@ def grid_of(fitted: Fitted, request: Request, place: int, valued: Valued) -> Gri
     last = {CORRECTION: (1 - own_weight) * correction}
     if valued.shifts[0]:
         last[EQUITY] = (1 - own_weight) * valued.shifts[0]
-    texts = [text.name for text in kriging.texts]
+    texts = fitted.engine.text_names
     taken = (DATE, CORRECTION, EQUITY, *texts)
     names = [*(f"{name} (attribute)" if name in taken else name for name in encoder.names), *texts]
     notices = request.notices

@@ -68,10 +68,10 @@ class Fitted:
     @cached_property
     def leans_on(self) -> dict[str, bool]:
         """The same by header, for the attributes, the address and the description that it uses."""
-        roles, texts = self.training_set.layout.roles, self.engine.kriging.texts
+        roles = self.training_set.layout.roles
         used = {
             roles.address: self.deriver.gazetteer is not None,
-            roles.description: any(text.name == WORDS for text in texts),
+            roles.description: WORDS in self.engine.text_names,
         }
         leans_on = dict(zip(self.encoder.names, map(bool, self.weighty), strict=True))
         return leans_on | {header: True for header, is_used in used.items() if header and is_used}

@@ -138,7 +138,9 @@ class Model(Result):
         """How much each attribute typically moves the price between neighbouring homes."""
         kriging = self.fitted.engine.kriging
         logs = np.r_[kriging.additive.importance, [text.variance**0.5 for text in kriging.texts]]
-        names = pl.Series(self.fitted.engine.lines, dtype=pl.String)
+        names = pl.Series(
+            [*self.fitted.encoder.names, *self.fitted.engine.text_names], dtype=pl.String
+        )
         table = pl.DataFrame({"attribute": names, "typical effect": np.expm1(logs)})
         return table.sort("typical effect", descending=True, maintain_order=True)
 
@@ -149,10 +151,7 @@ class Model(Result):
             "features": [
                 n for n in self.fitted.encoder.names if n not in self.fitted.encoder.sources
             ],
-            "derived": [
-                *self.fitted.encoder.sources,
-                *(t.name for t in self.fitted.engine.kriging.texts),
-            ],
+            "derived": [*self.fitted.encoder.sources, *self.fitted.engine.text_names],
             "unused": self.unused,
             "effort": self.fitted.training_set.effort,
             "seed": self.fitted.training_set.seed,

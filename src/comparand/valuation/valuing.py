@@ -65,10 +65,7 @@ def value_part(fitted: Fitted, request: Request, part: slice) -> Valued:
         folds=np.where(is_held_out, fitted.parcel_folds[np.maximum(parcels, 0)], ALL_FOLDS),
     )
     texts = fitted.engine.kriging.texts
-    lack_address = np.asarray(
-        encoded.unknown[:, fitted.encoder.is_of_address].all(axis=1)
-        & fitted.encoder.is_of_address.any()
-    )
+    lack_address = fitted.encoder.lack_address(encoded)
     tokens = {text.name: tokens_of(text.name, derived) for text in texts}
     encoded = fitted.engine.complete(with_text_effects(encoded, texts, tokens, lack_address))
     estimate = fitted.engine.estimate(encoded)

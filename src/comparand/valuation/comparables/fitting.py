@@ -140,8 +140,10 @@ def _choose_attributes(
 def _finest_categories(sales: Encoded, features: KernelFeatures) -> Ints:
     """The two kernel features with the most levels, or none unless one has many."""
     levels = sales.codes[:, features.categories].max(axis=0)
-    finest = np.argsort(-levels, kind="stable") if (levels >= MANY_LEVELS).any() else levels[:0]
-    return ATTRIBUTES + len(features.numbers) + np.resize(finest, 2 * bool(len(finest)))
+    if not (levels >= MANY_LEVELS).any():
+        return np.empty(0, np.intp)
+    # A lone category serves twice, since the kernel takes its terms in pairs.
+    return ATTRIBUTES + len(features.numbers) + np.resize(np.argsort(-levels, kind="stable"), 2)
 
 
 def _spaces(

@@ -42,7 +42,8 @@ def without_place(
         unknown[:, column] = loses_all & category.tells_place(encoder.extent)
     if encoder.place is not None:
         unknown[:, encoder.place] = True
-    return _forget(sales, encoder, texts, unknown, *np.full((2, len(sales)), [[True], [False]]))
+    unplaced = np.ones(len(sales), bool)
+    return _forget(sales, encoder, texts, unknown, unplaced, undescribed=~unplaced)
 
 
 def _forget(
@@ -54,15 +55,10 @@ def _forget(
     undescribed: Flags,
 ) -> Encoded:
     fewer = encoder.forget(sales, _by_source(unknown, encoder), unplaced)
-    effects, no_address = (
-        sales.text_effects.copy(),
-        fewer.unknown[:, encoder.is_of_address].any(axis=1),
-    )
+    effects, no_address = sales.text_effects.copy(), encoder.lack_address(fewer)
     for column, name in enumerate(texts):
         effects[undescribed if name == WORDS else no_address, column] = np.nan
-    return replace(
-        fewer, text_effects=effects, novelty=sales.novelty * ~np.reshape(no_address, (-1, 1))
-    )
+    return replace(fewer, text_effects=effects, novelty=sales.novelty * ~no_address[:, None])
 
 
 def _by_source(unknown: Flags, encoder: Encoder) -> Flags:

@@ -88,7 +88,7 @@ class Deriver:
             and _tells_apart(column)
         }
         deriver = replace(trial, sources=sources)
-        return deriver, deriver._with_columns(sales, years, located)
+        return deriver, deriver._with_columns(sales, columns, located)
 
     @property
     def implied(self) -> str | None:
@@ -98,14 +98,16 @@ class Deriver:
     def derive(self, homes: Homes, years: Floats) -> Derived:
         """`years` are the dates of value."""
         located = self.gazetteer.locate(parsed(homes), homes) if self.gazetteer else None
-        return self._with_columns(homes, years, located)
+        return self._with_columns(homes, self._columns(homes, years, located), located)
 
-    def _with_columns(self, homes: Homes, years: Floats, located: pl.DataFrame | None) -> Derived:
+    def _with_columns(
+        self, homes: Homes, columns: list[tuple[str, pl.DataFrame]], located: pl.DataFrame | None
+    ) -> Derived:
         if self.gazetteer and located is not None:
             homes = _with_district(homes, self.gazetteer.column, located["district"])
         wanted = (*self.sources, ADDRESS_ORDER, PARCEL_ORDER)
-        found = [c for _, table in self._columns(homes, years, located) for c in table]
-        if not (found := [column for column in found if column.name in wanted]):
+        found = [column for _, table in columns for column in table if column.name in wanted]
+        if not found:
             return Derived(homes, located)
         lacking = [pl.Series(name, homes.lacks(source)) for name, source in self.sources.items()]
         homes = replace(

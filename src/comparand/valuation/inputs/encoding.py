@@ -153,6 +153,12 @@ class Encoder:
     def is_of_address(self) -> Flags:
         return np.array([n in self.sources and n.startswith(OF_ADDRESS) for n in self.names], bool)
 
+    def lack_address(self, homes: Encoded) -> Flags:
+        """Whether nothing of each home's address is known. Never so where the sales have none."""
+        return np.asarray(
+            homes.unknown[:, self.is_of_address].all(axis=1) & self.is_of_address.any()
+        )
+
     def is_on_known_street(self, codes: Ints) -> Flags:
         for category, levels in zip(self.categories, codes.T, strict=True):
             if category.name == STREET:
